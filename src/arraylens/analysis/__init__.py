@@ -1,0 +1,1 @@
+"""The questions that arraylens answers. Libraries are reached only through their adapters."""

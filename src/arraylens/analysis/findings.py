@@ -1,0 +1,57 @@
+"""The few things about a value that deserve the user's attention unasked."""
+
+from collections.abc import Iterator, Mapping
+
+from arraylens.model.descriptor import Descriptor, Finding
+from arraylens.model.text import bytes_text
+
+WASTE_BYTES = 2**20
+WASTE_RATIO = 10
+"""A view is worth a finding when it holds this many times its size, and WASTE_BYTES more."""
+
+
+def findings_for(value: Descriptor, name: str, advice: Mapping[str, str]) -> tuple[Finding, ...]:
+    """The findings for a descriptor, with fixes from its library's templates."""
+    return tuple(
+        [
+            Finding(code, message, _fix(name, advice.get(remedy)))
+            for code, message, remedy in _problems(value)
+        ]
+    )
+
+
+def _fix(name: str, template: str | None) -> str | None:
+    return template and f"{name} = {template.format(name)}"
+
+
+def _problems(value: Descriptor) -> Iterator[tuple[str, str, str]]:
+    nbytes, held, dtype = value.nbytes, value.held_bytes, value.dtype
+    wasteful = (
+        held and nbytes is not None and held > max(nbytes * WASTE_RATIO, nbytes + WASTE_BYTES)
+    )
+    if wasteful and "memory-mapped" not in value.flags:
+        assert held is not None and nbytes is not None  # noqa: PT018
+        message = f"{bytes_text(nbytes)} of elements keep {bytes_text(held)} alive."
+        yield "holds-large-buffer", message, "compact"
+    if value.order in ("broadcast", "overlapping") and value.writeable:
+        message = "Its elements overlap in memory, so a write to one changes others."
+        yield "overlapping-elements", message, "compact"
+    if value.kind in ("array", "series") and dtype:
+        if dtype.kind == "object":
+            message = "Its elements are Python objects: slow, and larger than the size shown."
+            yield "object-dtype", message, ""
+        elif dtype.byteorder:
+            message = f"It is {dtype.byteorder}-endian, which torch and Arrow refuse."
+            yield "foreign-byte-order", message, "native"
+    elif value.kind == "model":
+        yield from _splits(value)
+
+
+def _splits(model: Descriptor) -> Iterator[tuple[str, str, str]]:
+    devices = sorted({total.device for total in model.totals if total.device})
+    if len(devices) > 1:
+        yield "mixed-devices", f"Its tensors are split over {' and '.join(devices)}.", ""
+    # Integer buffers, such as a batch norm's counter, are ordinary beside any float type.
+    floats = sorted({total.dtype.name for total in model.totals if total.dtype.kind == "float"})
+    if len(floats) > 1:
+        yield "mixed-dtypes", f"Its tensors mix {' and '.join(floats)}.", ""

@@ -1,0 +1,59 @@
+"""What a library tells arraylens about one of its types."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from arraylens.model.descriptor import Descriptor
+from arraylens.model.extent import Extent
+from arraylens.model.path import Step
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """How to open a value on request.
+
+    `children(value, start, stop)` reads one page of the `count(value)` there are.
+    `child(value, step)` raises LookupError for a step that leads nowhere; without it, the
+    children are searched in turn.
+    """
+
+    count: Callable[[Any], int]
+    children: Callable[[Any, int, int], Iterable[tuple[Step, object]]]
+    child: Callable[[Any, Step], object] | None = None
+
+
+def listed_tree(children: Callable[[Any], list[tuple[Step, object]]]) -> Tree:
+    """The tree of a value whose children are few and cheap enough to list at once."""
+    return Tree(lambda value: len(children(value)), lambda value, a, b: children(value)[a:b])
+
+
+@dataclass(frozen=True, slots=True)
+class Adapter:
+    """Stateless functions over one type and its subclasses. None of them runs a subclass's code.
+
+    describe: takes the value and `thorough`. With `thorough` off it is part of the automatic
+        pass, and its cost is bounded.
+    fingerprint: something cheap that compares unequal once the descriptor or the extents would
+        differ. It holds no reference to the value, not even a weak one: NumPy will not resize,
+        nor torch swap, an object that has one. Without it, the descriptor itself serves.
+    extents: the allocations that the value itself keeps alive.
+    members: makes the value a container, whose totals and extents are those of what it holds.
+        It takes a limit, and gives about that many members at most, and whether they are all.
+    library: the package whose capabilities handle the value.
+    preview: the contents as a short text, for scalars.
+    advice: templates of code by finding, in which `{}` stands for the value's name.
+    """
+
+    library: str | None
+    describe: Callable[[Any, bool], Descriptor]
+    fingerprint: Callable[[Any], object] | None = None
+    extents: Callable[[Any], Iterable[Extent]] | None = None
+    members: Callable[[Any, int], tuple[list[Any], bool]] | None = None
+    tree: Tree | None = None
+    preview: Callable[[Any], str] | None = None
+    advice: Mapping[str, str] = field(default_factory=dict)
+
+    def fingerprint_of(self, value: object) -> object:
+        """The value's fingerprint, by whichever means the adapter has."""
+        return self.fingerprint(value) if self.fingerprint else self.describe(value, False)

@@ -1,0 +1,1 @@
+"""Python's own types, and the safe default for every other."""

@@ -1,0 +1,112 @@
+"""Values that offer their memory through the buffer protocol."""
+
+import array
+import ctypes
+import mmap
+import re
+import sys
+from typing import Any
+
+from msgspec.structs import replace
+
+from arraylens.libraries.adapter import Adapter
+from arraylens.libraries.introspect import class_attribute, is_a, type_name
+from arraylens.libraries.registry import adapter_for
+from arraylens.model.descriptor import Descriptor
+from arraylens.model.dtype import BOOL, DType, numeric
+from arraylens.model.extent import Extent, held_bytes
+from arraylens.model.strides import order_of, span
+
+_NUMBER_FORMAT = re.compile(r"([@=<>!]?)(Z?[bBhHiIlLqQnNefdg?])")
+_FAMILIES = {"bhilqn": "int", "BHILQN": "uint", "efdg": "float", "Z": "complex"}
+_STRIDED_READ_ONLY = 0x18
+
+
+class _PyBuffer(ctypes.Structure):
+    """CPython's Py_buffer, which is part of its stable ABI."""
+
+    _fields_ = (("buf", ctypes.c_size_t), ("rest", ctypes.c_size_t * 10))
+
+
+def address_of(view: memoryview) -> int:
+    """The address of a buffer's first element. Python offers it only through the C API."""
+    buffer = _PyBuffer()
+    api = ctypes.pythonapi
+    api.PyObject_GetBuffer(ctypes.py_object(view), ctypes.byref(buffer), _STRIDED_READ_ONLY)
+    address: int = buffer.buf
+    api.PyBuffer_Release(ctypes.byref(buffer))
+    return address
+
+
+def owner_extents(owner: Any) -> list[Extent]:
+    """The allocations of an object that lends its memory to another; none if they are unknown."""
+    if is_a(owner, bytes):
+        return _extents(owner)
+    adapter = adapter_for(type(owner))
+    return [e for e in adapter.extents(owner) if e.role != "gradient"] if adapter.extents else []
+
+
+def _view(value: Any) -> memoryview | None:
+    """The value's buffer, unless it is closed or only the user's own code can provide it."""
+    if type(class_attribute(type(value), "__buffer__")) is type(_view):
+        return None
+    try:
+        return memoryview(value)
+    except ValueError:
+        return None
+
+
+def _extents(value: Any) -> list[Extent]:
+    view = _view(value)
+    if view is None:
+        return []
+    with view:
+        if view.obj is not value and (lent := owner_extents(view.obj)):
+            return lent
+        start, stop = span(view.shape or (), view.strides or (), view.itemsize)
+        address = address_of(view) + start
+        return [Extent("cpu", address, stop - start, "file" if is_a(value, mmap.mmap) else "data")]
+
+
+def _dtype(view: memoryview) -> DType:
+    number = _NUMBER_FORMAT.fullmatch(view.format)
+    if not number:
+        return DType(view.format, "struct" if "{" in view.format else "other", view.itemsize)
+    if number[2] == "?":
+        return BOOL
+    family = next(name for codes, name in _FAMILIES.items() if number[2][0] in codes)
+    dtype = numeric(f"{family}{8 * view.itemsize}", view.itemsize)
+    order = {"<": "little", ">": "big", "!": "big"}.get(number[1], sys.byteorder)
+    if order == sys.byteorder or view.itemsize == 1:
+        return dtype
+    return replace(dtype, byteorder=order, spelling=view.format)
+
+
+def _describe(value: Any, thorough: bool) -> Descriptor:
+    view = _view(value)
+    if view is None:
+        return Descriptor("object", type_name(value), "builtins")
+    with view:
+        shape, strides, extents = view.shape or (), view.strides or (), _extents(value)
+        return Descriptor(
+            "array",
+            type_name(value),
+            "builtins",
+            _dtype(view),
+            shape,
+            "cpu",
+            view.nbytes,
+            held_bytes(extents),
+            strides,
+            address_of(view) - extents[0].address,
+            order_of(shape, strides, view.itemsize),
+            not view.readonly,
+            flags=("memory-mapped",) if extents[0].role == "file" else (),
+        )
+
+
+BUFFER = Adapter("builtins", _describe, lambda v: (_describe(v, False), _extents(v)), _extents)
+
+ADAPTERS: dict[type | str, Adapter] = dict.fromkeys(
+    (memoryview, bytearray, array.array, mmap.mmap, ctypes.Array), BUFFER
+)

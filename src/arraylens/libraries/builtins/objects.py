@@ -1,0 +1,113 @@
+"""Modules, classes, functions, dataclasses, and the safe row for everything else."""
+
+import types
+from typing import Any
+
+from arraylens.libraries.adapter import Adapter, Tree, listed_tree
+from arraylens.libraries.builtins.scalars import FIXED_DTYPES
+from arraylens.libraries.introspect import (
+    MISSING,
+    class_attribute,
+    class_name,
+    instance_dict,
+    package_of,
+    stored_attributes,
+    type_name,
+)
+from arraylens.libraries.registry import LIBRARIES, loaded
+from arraylens.libraries.totals import describe_container
+from arraylens.model.descriptor import Descriptor, Fact, Kind
+from arraylens.model.dtype import INT64, DType
+from arraylens.model.path import Step
+from arraylens.model.text import clip
+
+_TYPE_DTYPES: dict[int, DType] = {id(cls): t for cls, t in {**FIXED_DTYPES, int: INT64}.items()}
+_FUNCTIONS = (
+    types.FunctionType,
+    types.BuiltinFunctionType,
+    types.MethodType,
+    types.MethodDescriptorType,
+    types.WrapperDescriptorType,
+)
+
+
+def adapter_for(cls: type) -> Adapter:
+    """The adapter for a class that no library package knows."""
+    return _OPAQUE if class_attribute(cls, "__dataclass_fields__") is MISSING else _RECORD
+
+
+def _library(cls: type) -> str | None:
+    package = package_of(cls)
+    return None if package in ("", "__main__") else clip(package)
+
+
+def _attributes(value: object) -> list[tuple[Step, object]]:
+    return [(Step("attribute", name), item) for name, item in stored_attributes(value).items()]
+
+
+def _describe_opaque(value: object, thorough: bool) -> Descriptor:
+    # A callable object is more often a tokenizer or a transform than a function, so it is
+    # listed unless it says that it wraps one.
+    kind: Kind = "callable" if "__wrapped__" in instance_dict(value) else "object"
+    return Descriptor(kind, type_name(value), _library(type(value)))
+
+
+def _describe_record(value: object, thorough: bool) -> Descriptor:
+    length = len(stored_attributes(value))
+    return describe_container(value, thorough, "record", library=None, length=length)
+
+
+def _record_members(value: object, limit: int) -> tuple[list[Any], bool]:
+    members = list(stored_attributes(value).values())
+    return members[:limit], len(members) <= limit
+
+
+def _describe_function(value: object, thorough: bool) -> Descriptor:
+    return Descriptor("callable", type_name(value), shape=())
+
+
+def _describe_class(cls: type, thorough: bool) -> Descriptor:
+    dtype, package = _TYPE_DTYPES.get(id(cls)), package_of(cls)
+    # ml_dtypes and JAX define their scalar types for NumPy's dtype() to read.
+    owner = "numpy" if package in ("ml_dtypes", "jax") else package
+    if owner in LIBRARIES and (classes := loaded(owner, "classes")):
+        dtype = classes.dtype_of_class(cls)
+    if dtype:
+        return Descriptor("dtype", class_name(cls), _library(cls), dtype, ())
+    return Descriptor("class", f"class {class_name(cls)}", _library(cls))
+
+
+def _module_dict(module: object) -> dict[str, Any]:
+    found: dict[str, Any] = vars(types.ModuleType)["__dict__"].__get__(module)
+    return found
+
+
+def _describe_module(module: object, thorough: bool) -> Descriptor:
+    name, version = map(_module_dict(module).get, ("__name__", "__version__"))
+    facts = (Fact("version", clip(version)),) if type(version) is str else ()
+    return Descriptor(
+        "module", f"module {clip(name)}" if type(name) is str else "module", facts=facts
+    )
+
+
+def _module_attribute(module: object, step: Step) -> object:
+    if step.kind != "attribute":
+        raise LookupError
+    return _module_dict(module)[str(step.key)]
+
+
+_ATTRIBUTES = listed_tree(_attributes)
+_OPAQUE = Adapter(None, _describe_opaque, id, tree=_ATTRIBUTES)
+_RECORD = Adapter(None, _describe_record, members=_record_members, tree=_ATTRIBUTES)
+_MODULE_TREE = Tree(lambda _: 0, lambda *_: (), _module_attribute)
+
+ADAPTERS: dict[type | str, Adapter] = {
+    object: _OPAQUE,
+    type: Adapter(None, _describe_class, class_name),
+    types.SimpleNamespace: _RECORD,
+    "argparse:Namespace": _RECORD,
+    types.ModuleType: Adapter(None, _describe_module, id, tree=_MODULE_TREE),
+    **dict.fromkeys(
+        (*_FUNCTIONS, "functools:partial", "numpy:ufunc"), Adapter(None, _describe_function, id)
+    ),
+}

@@ -1,0 +1,1 @@
+"""NumPy, and the dtypes that ml_dtypes adds to it."""

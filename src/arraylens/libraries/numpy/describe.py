@@ -1,0 +1,180 @@
+"""NumPy's arrays, scalars and dtypes."""
+
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from arraylens.libraries.adapter import Adapter, listed_tree
+from arraylens.libraries.builtins.buffers import owner_extents
+from arraylens.libraries.introspect import instance_dict, is_a, type_name
+from arraylens.libraries.numpy.dtypes import from_native
+from arraylens.model.descriptor import Descriptor
+from arraylens.model.extent import Extent, held_bytes
+from arraylens.model.path import Step
+from arraylens.model.strides import order_of, span
+from arraylens.model.text import clip
+
+Array = np.ndarray[Any, np.dtype[Any]]
+
+ADVICE = {
+    "compact": "{}.copy()",
+    "contiguous": "{}.copy()",
+    "native": "{0}.astype({0}.dtype.newbyteorder('='))",
+}
+
+_dtype_of_scalar = vars(np.generic)["dtype"].__get__
+_base_of = vars(np.ndarray)["base"].__get__
+
+
+def plain(array: Array) -> Array:
+    """The array, or for a subclass a base-class view of it, which has none of its overrides."""
+    return array if type(array) is np.ndarray else np.ndarray.view(array, np.ndarray)
+
+
+def address_of(array: Array) -> int:
+    """The address of a plain array's first element."""
+    address: int = array.__array_interface__["data"][0]
+    return address
+
+
+def allocation(array: Array) -> tuple[Extent, bool]:
+    """The allocation under an array, and whether that is all of it.
+
+    An owner that cannot be read, such as a capsule, leaves only the range that is known to exist.
+    """
+    owner: Any = array
+    while True:
+        if is_a(owner, np.ndarray):
+            array, owner = owner, _base_of(owner)
+        elif owner is not None and is_a(base := instance_dict(owner).get("base"), np.ndarray):
+            owner = base  # as_strided puts a plain object between a view and its base
+        else:
+            break
+    root = plain(array)
+    if root.flags.owndata:
+        return Extent("cpu", address_of(root), root.nbytes), True
+    start, stop = span(root.shape, root.strides, root.itemsize)
+    seen = Extent("cpu", address_of(root) + start, stop - start)
+    for lent in owner_extents(owner):
+        if lent.address <= seen.address <= lent.address + lent.nbytes - seen.nbytes:
+            return lent, True
+    return seen, False
+
+
+def array_extents(array: Array) -> list[Extent]:
+    """The allocation under an array, as a list."""
+    return [allocation(array)[0]]
+
+
+def describe_array(value: Array, thorough: bool = False) -> Descriptor:
+    """An array's descriptor, in time that follows its number of axes."""
+    array = plain(value)
+    shape, strides, flags = array.shape, array.strides, array.flags
+    held: int | None = array.nbytes
+    offset: int | None = 0
+    notes: tuple[str, ...] = () if flags.aligned else ("unaligned",)
+    if not flags.owndata:
+        extent, whole = allocation(array)
+        held, offset = (
+            (extent.nbytes, address_of(array) - extent.address) if whole else (None, None)
+        )
+        if extent.role == "file":
+            notes += ("memory-mapped",)
+    return Descriptor(
+        "array",
+        "ndarray" if array is value else type_name(value),
+        "numpy",
+        from_native(array.dtype),
+        shape,
+        "cpu",
+        array.nbytes,
+        held,
+        strides,
+        offset,
+        "C" if flags.c_contiguous else order_of(shape, strides, array.itemsize),
+        # The attribute warns on the result of broadcast_arrays; the bit does not.
+        bool(flags.num & 0x400),
+        flags=notes,
+    )
+
+
+def array_fingerprint(value: Array) -> object:
+    """Everything in an array's descriptor that can change."""
+    array = plain(value)
+    base, dtype = array.base, array.dtype
+    return (
+        address_of(array),
+        array.shape,
+        array.strides,
+        from_native(dtype),
+        array.flags.num,
+        base.nbytes if type(base) is np.ndarray else None,
+    )
+
+
+def _mask(array: Array) -> list[Array]:
+    mask: Any = instance_dict(array).get("_mask")
+    return [mask] if is_a(mask, np.ndarray) else []
+
+
+def _masked_extents(array: Array) -> list[Extent]:
+    return [allocation(part)[0] for part in (array, *_mask(array))]
+
+
+def _describe_masked(array: Array, thorough: bool) -> Descriptor:
+    data = describe_array(array)
+    held = None if data.held_bytes is None else held_bytes(_masked_extents(array))
+    return replace(data, held_bytes=held, flags=("masked", *data.flags))
+
+
+def _fields(array: Array) -> list[tuple[Step, object]]:
+    return [(Step("item", name), plain(array)[name]) for name in plain(array).dtype.names or ()]
+
+
+def _describe_scalar(value: np.generic, thorough: bool) -> Descriptor:
+    dtype = _dtype_of_scalar(value)
+    return Descriptor(
+        "scalar", type_name(value), "numpy", from_native(dtype), (), "cpu", dtype.itemsize
+    )
+
+
+def _scalar_text(value: np.generic) -> str:
+    dtype = _dtype_of_scalar(value)
+    # A record's fields may hold the user's objects, and its text would call their repr.
+    return (
+        "" if dtype.kind == "V" and dtype.type is np.void else clip(dtype.type.__str__(value), 60)
+    )
+
+
+def _describe_dtype(dtype: np.dtype[Any], thorough: bool) -> Descriptor:
+    return Descriptor("dtype", "dtype", "numpy", from_native(dtype), ())
+
+
+_SCALAR = Adapter(
+    "numpy",
+    _describe_scalar,
+    lambda value: (from_native(_dtype_of_scalar(value)), _scalar_text(value)),
+    preview=_scalar_text,
+)
+
+ADAPTERS: dict[type | str, Adapter] = {
+    np.ndarray: Adapter(
+        "numpy",
+        describe_array,
+        array_fingerprint,
+        array_extents,
+        tree=listed_tree(_fields),
+        advice=ADVICE,
+    ),
+    "numpy.ma:MaskedArray": Adapter(
+        "numpy",
+        _describe_masked,
+        lambda array: [array_fingerprint(part) for part in (array, *_mask(array))],
+        _masked_extents,
+        advice=ADVICE,
+    ),
+    # str_ and bytes_ have Python's types before np.generic among their bases.
+    **dict.fromkeys((np.generic, np.str_, np.bytes_), _SCALAR),
+    np.dtype: Adapter("numpy", _describe_dtype),
+}

@@ -1,0 +1,59 @@
+"""NumPy's dtypes, translated at the edge."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from arraylens.model.dtype import DType, DTypeKind, Field, numeric
+from arraylens.model.text import clip
+
+_KINDS: dict[str, DTypeKind] = {
+    "U": "string",
+    "T": "string",
+    "S": "bytes",
+    "M": "datetime",
+    "m": "timedelta",
+    "O": "object",
+}
+_LONGEST_NAME = 2000
+
+# Only dtypes without parts are remembered: a structured one can be renamed in place, and any
+# with metadata or a missing-value object may refer to the user's objects.
+_remembered: dict[np.dtype[Any], DType] = {}
+
+
+def from_native(native: np.dtype[Any]) -> DType:
+    """The library-neutral form of a NumPy dtype."""
+    dtype = _remembered.get(native) if native.names is None else None
+    if dtype is None:
+        dtype = _translate(native)
+        if native.isbuiltin:
+            _remembered[native] = dtype
+    return dtype
+
+
+def to_native(dtype: DType) -> np.dtype[Any]:
+    """The NumPy dtype with this name, in native byte order. Raises TypeError if there is none."""
+    if dtype.fields:
+        return np.dtype([(f.name, to_native(f.dtype), f.shape) for f in dtype.fields])
+    return np.dtype("T" if dtype.name.startswith("StringDType") else dtype.name)
+
+
+def _translate(native: np.dtype[Any]) -> DType:
+    if native.names is not None:
+        fields = tuple(_field(native, name) for name in native.names)
+        return DType(clip(str(native), _LONGEST_NAME), "struct", native.itemsize, fields=fields)
+    if not native.isnative:
+        order = "big" if sys.byteorder == "little" else "little"
+        return replace(from_native(native.newbyteorder("=")), byteorder=order, spelling=native.str)
+    if native.kind in _KINDS:
+        return DType(str(native), _KINDS[native.kind], native.itemsize)
+    return numeric(str(native), native.itemsize)
+
+
+def _field(native: np.dtype[Any], name: str) -> Field:
+    assert native.fields
+    part, offset = native.fields[name][:2]
+    return Field(clip(name), from_native(part.base), offset, part.shape)

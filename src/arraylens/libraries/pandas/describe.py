@@ -1,0 +1,162 @@
+"""pandas's frames, series and indexes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+
+from arraylens.libraries.adapter import Adapter, Tree
+from arraylens.libraries.introspect import is_a, type_name
+from arraylens.libraries.labels import label_text
+from arraylens.libraries.numpy.describe import describe_array
+from arraylens.libraries.pandas import internals
+from arraylens.libraries.pandas.dtypes import from_native
+from arraylens.libraries.totals import add_up, known_sum
+from arraylens.model.descriptor import MAX_COLUMNS, Column, Descriptor, Fact, Kind, Total
+from arraylens.model.dtype import INT64, OBJECT
+from arraylens.model.extent import Extent, held_bytes
+from arraylens.model.path import Step, is_literal
+
+_ADVICE = {"compact": "{}.copy()"}
+
+
+def _extents(value: pd.DataFrame | pd.Series) -> list[Extent]:
+    manager = internals.manager_of(value)
+    parts = [block.values for block in manager.blocks] + [manager.axes[-1]]
+    return [extent for part in parts for extent in internals.extents_of(part)]
+
+
+def _index_fact(index: pd.Index) -> Fact:
+    values = internals.index_values(index)
+    dtype = "" if values is None else f", {from_native(internals.dtype_of(values))}"
+    return Fact("index", type_name(index) + dtype)
+
+
+def _describe_frame(frame: pd.DataFrame, thorough: bool) -> Descriptor:
+    manager = internals.manager_of(frame)
+    labels, index = manager.axes
+    natives = [internals.dtype_of(block.values) for block in manager.blocks]
+    dtypes = [from_native(native) for native in natives]
+    totals = add_up(
+        Total(dtype, "cpu", len(block.mgr_locs), internals.nbytes_of(block.values))
+        for dtype, block in zip(dtypes, manager.blocks, strict=True)
+    )
+    nbytes = known_sum(total.nbytes for total in totals)
+    common = next(iter(dtypes), None)
+    if len(totals) > 1:
+        common = OBJECT if nbytes is None else from_native(internals.common_dtype(natives))
+    shown = zip(labels[:MAX_COLUMNS].tolist(), manager.blknos[:MAX_COLUMNS].tolist(), strict=True)
+    return Descriptor(
+        "frame",
+        type_name(frame),
+        "pandas",
+        common,
+        (len(index), len(labels)),
+        "cpu",
+        nbytes,
+        None if nbytes is None else held_bytes(_extents(frame)),
+        facts=(_index_fact(index),),
+        length=len(labels),
+        columns=tuple(Column(label_text(label), dtypes[block]) for label, block in shown),
+        totals=totals,
+    )
+
+
+def _describe_values(
+    kind: Kind, owner: object, values: Any, length: int, extents: Iterable[Extent]
+) -> Descriptor:
+    nbytes = internals.nbytes_of(values)
+    held = None if nbytes is None else held_bytes(extents)
+    if type(values) is np.ndarray:
+        # Copy-on-write, not the flag, decides whether a write is allowed.
+        array = replace(describe_array(values), writeable=None)
+        return replace(
+            array, kind=kind, type_name=type_name(owner), library="pandas", held_bytes=held
+        )
+    dtype = from_native(internals.dtype_of(values))
+    flags = ("sparse",) if is_a(values, pd.arrays.SparseArray) else ()
+    return Descriptor(
+        kind, type_name(owner), "pandas", dtype, (length,), "cpu", nbytes, held, flags=flags
+    )
+
+
+def _describe_series(series: pd.Series, thorough: bool) -> Descriptor:
+    manager = internals.manager_of(series)
+    index = manager.axes[0]
+    found = _describe_values(
+        "series", series, manager.blocks[0].values, len(index), _extents(series)
+    )
+    return replace(found, facts=(_index_fact(index),))
+
+
+def _index_extents(index: Any) -> list[Extent]:
+    return list(internals.extents_of(index))
+
+
+def _describe_index(index: pd.Index, thorough: bool) -> Descriptor:
+    extents, values = _index_extents(index), internals.index_values(index)
+    if values is not None:
+        return _describe_values("index", index, values, len(index), extents)
+    found = Descriptor("index", type_name(index), "pandas", INT64, (len(index),), "cpu")
+    if not isinstance(index, pd.MultiIndex):
+        return replace(found, nbytes=8 * len(index), held_bytes=0)
+    levels = Fact("levels", ", ".join(str(from_native(level.dtype)) for level in index.levels))
+    nbytes = internals.nbytes_of(index)
+    return replace(
+        found, dtype=OBJECT, nbytes=nbytes, held_bytes=held_bytes(extents), facts=(levels,)
+    )
+
+
+def _describe_extension_array(values: Any, thorough: bool) -> Descriptor:
+    if internals.is_foreign(values):
+        return Descriptor("array", type_name(values), "pandas")
+    return _describe_values("array", values, values, len(values), internals.extents_of(values))
+
+
+def _as_base(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame without a subclass's overrides. No data is copied."""
+    return frame if type(frame) is pd.DataFrame else pd.DataFrame(frame, copy=False)
+
+
+def _columns(frame: pd.DataFrame, start: int, stop: int) -> Iterable[tuple[Step, object]]:
+    frame = _as_base(frame)
+    unique = frame.columns.is_unique
+    for position, label in enumerate(frame.columns[start:stop].tolist(), start):
+        by_label = unique and is_literal(label) and label is not None
+        step = Step("item", label) if by_label else Step("column", position, label_text(label))
+        yield step, frame.iloc[:, position]
+
+
+def _column(frame: pd.DataFrame, step: Step) -> object:
+    frame = _as_base(frame)
+    key: Any = step.key
+    if step.kind == "column":
+        return frame.iloc[:, key]
+    if step.kind == "attribute" and key in ("index", "columns"):
+        return getattr(frame, key)
+    if step.kind == "nth" or (step.kind == "attribute" and hasattr(pd.DataFrame, key)):
+        raise LookupError
+    return frame[key]
+
+
+def _describe_dtype(dtype: object, thorough: bool) -> Descriptor:
+    return Descriptor("dtype", type_name(dtype), "pandas", from_native(dtype), ())
+
+
+_COLUMNS = Tree(lambda frame: len(internals.manager_of(frame).axes[0]), _columns, _column)
+
+ADAPTERS: dict[type | str, Adapter] = {
+    pd.DataFrame: Adapter(
+        "pandas", _describe_frame, internals.fingerprint, _extents, tree=_COLUMNS, advice=_ADVICE
+    ),
+    pd.Series: Adapter("pandas", _describe_series, internals.fingerprint, _extents, advice=_ADVICE),
+    pd.Index: Adapter(
+        "pandas", _describe_index, extents=_index_extents, advice={"compact": "{}.copy(deep=True)"}
+    ),
+    pd.api.extensions.ExtensionArray: Adapter(
+        "pandas", _describe_extension_array, extents=_index_extents, advice=_ADVICE
+    ),
+    pd.api.extensions.ExtensionDtype: Adapter("pandas", _describe_dtype),
+}

@@ -1,0 +1,108 @@
+"""Every use of pandas's private layout.
+
+The public ways to ask cost a Series for each column, and go through a subclass's overrides.
+The tests hold each answer here to the public one.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.core.dtypes.cast import find_common_type  # type: ignore[attr-defined]
+
+from arraylens.libraries.introspect import instance_dict, is_a, package_of
+from arraylens.libraries.numpy.describe import allocation, array_fingerprint
+from arraylens.model.extent import Extent
+
+# Where each extension array and index keeps its parts.
+_PARTS = (
+    *("_ndarray", "_data", "_mask", "_pa_array", "_left", "_right"),
+    *("_sparse_values", "_codes", "_levels"),
+)
+_ADDRESSED_BLOCKS = 64
+
+
+def manager_of(value: pd.DataFrame | pd.Series) -> Any:
+    """The block manager of a frame or series. It has `axes`, `blocks` and `blknos`."""
+    return object.__getattribute__(value, "_mgr")
+
+
+def common_dtype(dtypes: Iterable[Any]) -> Any:
+    """The dtype to which pandas would bring columns of these dtypes."""
+    return find_common_type(list(dtypes))
+
+
+def dtype_of(values: Any) -> Any:
+    """The dtype of a block's values."""
+    return values.dtype
+
+
+def index_values(index: pd.Index) -> Any:
+    """The array under an index; None for a range or a MultiIndex, which would have to build one."""
+    return None if is_a(index, (pd.RangeIndex, pd.MultiIndex)) else instance_dict(index)["_data"]
+
+
+def buffers(values: Any) -> Iterator[Any]:
+    """The NumPy and Arrow arrays under a block's values or an index."""
+    if is_a(values, np.ndarray) or package_of(type(values)) == "pyarrow":
+        yield values
+    elif is_a(values, list):
+        for part in values:
+            yield from buffers(part)
+    elif is_a(values, pd.Categorical):
+        yield values._ndarray
+        yield from buffers(values.dtype.categories)
+    elif not is_a(values, pd.RangeIndex) and package_of(type(values)) == "pandas":
+        stored = instance_dict(values)
+        if is_a(values, pd.core.arrays._mixins.NDArrayBackedExtensionArray):  # type: ignore[attr-defined]
+            stored = {"_ndarray": values._ndarray}
+        for name in _PARTS:
+            if stored.get(name) is not None:
+                yield from buffers(stored[name])
+        if is_a(values, pd.arrays.SparseArray):
+            index = values.sp_index
+            names = ("indices",) if values.kind == "integer" else ("blocs", "blengths")
+            yield from (getattr(index, name) for name in names)
+
+
+def is_foreign(values: Any) -> bool:
+    """Whether these are an extension array from another package, whose memory is unknown."""
+    return not is_a(values, np.ndarray) and package_of(type(values)) != "pandas"
+
+
+def nbytes_of(values: Any) -> int | None:
+    """What the elements of a block or an index amount to."""
+    return None if is_foreign(values) else sum(part.nbytes for part in buffers(values))
+
+
+def extents_of(values: Any) -> Iterator[Extent]:
+    """The allocations under a block's values or an index."""
+    for part in buffers(values):
+        if is_a(part, np.ndarray):
+            yield allocation(part)[0]
+            continue
+        for chunk in part.chunks:
+            for buffer in filter(None, chunk.buffers()):
+                whole = buffer
+                while whole.parent is not None:
+                    whole = whole.parent
+                yield Extent("cpu", whole.address, whole.size)
+
+
+def fingerprint(value: pd.DataFrame | pd.Series) -> object:
+    """The identity of the axes, and the layout of the blocks."""
+    manager = manager_of(value)
+    marks: list[object] = [(axis._id, id(axis)) for axis in manager.axes]
+    blocks = manager.blocks
+    for block in blocks[:_ADDRESSED_BLOCKS]:
+        values = block.values
+        if type(values) is np.ndarray:
+            marks.append(array_fingerprint(values))
+        else:
+            arrow = values.__dict__.get("_pa_array") if not is_foreign(values) else None
+            size = None if arrow is None else arrow.get_total_buffer_size()
+            marks.append((id(values), type(values).__name__, id(values.dtype), id(arrow), size))
+    if len(blocks) > _ADDRESSED_BLOCKS:
+        marks.append(hash(tuple([(id(b.values), id(b.values.dtype)) for b in blocks])))
+    return marks

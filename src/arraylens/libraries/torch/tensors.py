@@ -1,0 +1,235 @@
+"""Tensors of every layout, read through the base class so that no subclass or mode runs."""
+
+import math
+from typing import Any
+
+import torch
+
+from arraylens.libraries.adapter import Adapter, listed_tree
+from arraylens.libraries.introspect import instance_dict, is_a, type_name
+from arraylens.libraries.torch.dtypes import from_native
+from arraylens.model.descriptor import Descriptor, Fact, Shape
+from arraylens.model.extent import Extent, held_bytes
+from arraylens.model.path import Step
+from arraylens.model.strides import order_of
+from arraylens.model.text import bytes_text
+
+Base: Any = torch._C.TensorBase
+unobserved: Any = torch._C.DisableTorchFunction
+_undispatched: Any = torch._C._DisableTorchDispatch
+# data_ptr() would make a copy-on-write tensor copy itself, and warns on a fake one.
+_storage_address: Any = vars(torch._C)["_data_address"]
+_dtype, _device, _layout, _requires_grad, _grad, _grad_fn, _is_leaf, _retains_grad = (
+    vars(Base)[name].__get__
+    for name in (
+        *("dtype", "device", "layout", "requires_grad"),
+        *("grad", "grad_fn", "is_leaf", "retains_grad"),
+    )
+)
+_version, _is_nested, _is_quantized = (
+    vars(Base)[name].__get__ for name in ("_version", "is_nested", "is_quantized")
+)
+
+_ROWS = (Base.crow_indices, Base.col_indices, Base.values)
+_COLUMNS = (Base.ccol_indices, Base.row_indices, Base.values)
+_SPARSE_PARTS = {
+    torch.sparse_coo: (Base._indices, Base._values),
+    torch.sparse_csr: _ROWS,
+    torch.sparse_bsr: _ROWS,
+    torch.sparse_csc: _COLUMNS,
+    torch.sparse_bsc: _COLUMNS,
+}
+_PLAIN = (torch.Tensor, torch.nn.Parameter)
+
+ADVICE = {"compact": "{}.clone()", "contiguous": "{}.contiguous()"}
+
+
+def describe_tensor(tensor: torch.Tensor, thorough: bool = False) -> Descriptor:
+    """A tensor's descriptor. It launches no work and never waits for a device."""
+    with unobserved():
+        if _layout(tensor) is not torch.strided or _is_nested(tensor):
+            return _describe_unstrided(tensor)
+        native, device = _dtype(tensor), _device(tensor)
+        itemsize = native.itemsize
+        shape: Any = tuple(Base.size(tensor))
+        strides: Any = tuple([stride * itemsize for stride in Base.stride(tensor)])
+        nbytes, offset = math.prod(shape) * itemsize, Base.storage_offset(tensor) * itemsize
+        if type(nbytes) is not int or type(sum(strides) + offset) is not int:
+            shape, strides, nbytes, offset = _lengths(shape), None, None, None
+        if type(tensor) in _PLAIN and device.type != "meta" and torch._C._has_storage(tensor):
+            held: int | None = Base.untyped_storage(tensor).nbytes()
+        else:
+            held = None if nbytes is None else _held(tensor)
+        return Descriptor(
+            "array",
+            type_name(tensor),
+            "torch",
+            from_native(native),
+            shape,
+            str(device),
+            nbytes,
+            held,
+            strides,
+            offset,
+            None if strides is None else order_of(shape, strides, itemsize, "channels_last"),
+            True,
+            _requires_grad(tensor),
+            _flags(tensor),
+            _facts(tensor),
+        )
+
+
+def tensor_fingerprint(tensor: torch.Tensor) -> object:
+    """Everything in a tensor's descriptor that can change, and its count of writes."""
+    with unobserved():
+        try:
+            if type(tensor) in _PLAIN:
+                grad = _gradient(tensor)
+                return (
+                    _storage_address(tensor),
+                    tensor.shape,
+                    tensor.stride(),
+                    tensor.dtype,
+                    tensor.storage_offset(),
+                    tensor.untyped_storage().nbytes(),
+                    tensor.requires_grad,
+                    tensor.grad_fn is None,
+                    tensor._version,
+                    tensor.is_conj(),
+                    tensor.is_neg(),
+                    None if grad is None else _storage_address(grad),
+                )
+        except RuntimeError:
+            pass  # it has no storage, no strides or no version
+        version = None if Base.is_inference(tensor) else _version(tensor)
+        return describe_tensor(tensor), tensor_extents(tensor), version
+
+
+def tensor_extents(tensor: torch.Tensor) -> list[Extent]:
+    """The storages of a tensor and of its gradient."""
+    with unobserved():
+        grad = _gradient(tensor)
+        gradients = [] if grad is None else _storages(grad)
+        return _storages(tensor) + [extent._replace(role="gradient") for extent in gradients]
+
+
+def _gradient(tensor: torch.Tensor) -> torch.Tensor | None:
+    # Reading .grad anywhere else warns.
+    return _grad(tensor) if _is_leaf(tensor) or _retains_grad(tensor) else None
+
+
+def _storages(tensor: torch.Tensor) -> list[Extent]:
+    if readers := _SPARSE_PARTS.get(_layout(tensor)):
+        with _undispatched(), torch.no_grad():
+            return [extent for read in readers for extent in _storages(read(tensor))]
+    device = _device(tensor)
+    if device.type == "meta" or not torch._C._has_storage(tensor):
+        return []
+    storage = Base.untyped_storage(tensor)
+    if type(nbytes := storage.nbytes()) is not int or not nbytes:
+        return []
+    if storage.device.type == "meta":
+        # A fake tensor has no address, so its storage's identity gives it a range of its own.
+        return [Extent(str(device), storage._cdata << 64, nbytes)]
+    try:
+        address = _storage_address(tensor)
+    except RuntimeError:
+        address = 0
+    if address:
+        mapped = device.type == "cpu" and storage.filename is not None
+        return [Extent(str(device), address, nbytes, "file" if mapped else "data")]
+    # A wrapper, such as a jagged tensor or a DTensor, keeps its data in tensors that it holds.
+    inner = (part for part in instance_dict(tensor).values() if is_a(part, torch.Tensor))
+    return [extent for part in inner for extent in _storages(part)]
+
+
+def _held(tensor: torch.Tensor) -> int | None:
+    extents = _storages(tensor)
+    empty = _device(tensor).type == "meta" or not Base.numel(tensor)
+    return held_bytes(extents) if extents or empty else None
+
+
+def _lengths(size: Any) -> Shape:
+    return tuple(length if type(length) is int else str(length) for length in size)
+
+
+def _describe_unstrided(tensor: torch.Tensor) -> Descriptor:
+    layout, native = _layout(tensor), _dtype(tensor)
+    flag = str(layout).removeprefix("torch.").replace("_", " ").strip()
+    facts: tuple[Fact, ...] = ()
+    if _is_nested(tensor):
+        flag, shape = ("nested" if layout is torch.strided else flag), None
+        facts = (Fact("components", f"{Base.size(tensor, 0):,}"),)
+    else:
+        shape = _lengths(Base.size(tensor))
+        if layout in _SPARSE_PARTS:
+            with _undispatched():
+                facts = (Fact("stored entries", f"{Base._nnz(tensor):,}"),)
+    return Descriptor(
+        "array",
+        type_name(tensor),
+        "torch",
+        from_native(native),
+        shape,
+        str(_device(tensor)),
+        Base.numel(tensor) * native.itemsize,
+        _held(tensor),
+        requires_grad=_requires_grad(tensor),
+        flags=(flag, *_flags(tensor)),
+        facts=facts + _facts(tensor),
+    )
+
+
+def _flags(tensor: torch.Tensor) -> tuple[str, ...]:
+    flags: tuple[str, ...] = ()
+    if Base.is_conj(tensor):
+        flags += ("conj",)
+    if Base.is_neg(tensor):
+        flags += ("neg",)
+    if Base.is_inference(tensor):
+        flags += ("inference",)
+    if type(tensor) not in _PLAIN:
+        if "fake_mode" in instance_dict(tensor):
+            flags += ("fake",)
+    # Pinning starts CUDA, so before then nothing is pinned, and asking might start it.
+    elif torch.cuda.is_initialized() and tensor.is_cpu and _layout(tensor) is torch.strided:
+        with _undispatched():
+            flags += ("pinned",) if tensor.is_pinned() else ()
+    return flags
+
+
+def _facts(tensor: torch.Tensor) -> tuple[Fact, ...]:
+    facts: tuple[Fact, ...] = ()
+    if (node := _grad_fn(tensor)) is not None:
+        facts += (Fact("grad_fn", type_name(node)),)
+    if (grad := _gradient(tensor)) is not None:
+        size = bytes_text(held_bytes(_storages(grad)))
+        facts += (Fact("gradient", f"{from_native(_dtype(grad))}, {size}"),)
+    if _is_quantized(tensor):
+        facts += (Fact("quantization", str(Base.qscheme(tensor)).removeprefix("torch.")),)
+    return facts
+
+
+def _children(tensor: torch.Tensor) -> list[tuple[Step, object]]:
+    with unobserved():
+        grad = _gradient(tensor)
+    return [] if grad is None else [(Step("attribute", "grad"), grad)]
+
+
+def _describe_lazy(tensor: torch.Tensor, thorough: bool) -> Descriptor:
+    with unobserved():
+        dtype, device = from_native(_dtype(tensor)), str(_device(tensor))
+    return Descriptor(
+        "array", type_name(tensor), "torch", dtype, None, device, None, 0, flags=("uninitialized",)
+    )
+
+
+TENSOR = Adapter(
+    "torch",
+    describe_tensor,
+    tensor_fingerprint,
+    tensor_extents,
+    tree=listed_tree(_children),
+    advice=ADVICE,
+)
+LAZY_TENSOR = Adapter("torch", _describe_lazy, extents=lambda _: ())

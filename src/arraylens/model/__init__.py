@@ -1,0 +1,1 @@
+"""Plain facts about values. Nothing here touches an array library."""

@@ -1,0 +1,35 @@
+"""Allocations as address ranges, so that shared bytes count once."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+
+class Extent(NamedTuple):
+    """One whole allocation that a value keeps alive.
+
+    The role is `gradient` for a tensor's `.grad`, and `file` for a memory map, which is no RAM.
+    """
+
+    device: str
+    address: int
+    nbytes: int
+    role: Literal["data", "gradient", "file"] = "data"
+
+
+def bytes_by_device(extents: Iterable[Extent]) -> dict[str, int]:
+    """The size of the union of the ranges on each device."""
+    totals: dict[str, int] = {}
+    current, covered_to = "", 0
+    for device, address, nbytes, _ in sorted(extents):
+        if device != current:
+            current, covered_to, totals[device] = device, address, 0
+        end = address + nbytes
+        if end > covered_to:
+            totals[device] += nbytes if address >= covered_to else end - covered_to
+            covered_to = end
+    return totals
+
+
+def held_bytes(extents: Iterable[Extent]) -> int:
+    """What a value's own data keeps alive on all devices, gradients apart."""
+    return sum(bytes_by_device(e for e in extents if e.role != "gradient").values())

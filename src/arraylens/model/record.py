@@ -1,0 +1,59 @@
+"""The base of every result: immutable, printable and convertible to strict JSON."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal
+
+import msgspec
+
+Form = Literal["text", "html"]
+
+BigInt = Annotated[int, msgspec.Meta(extra_json_schema={"tsType": "(number | string)"})]
+"""An integer that may pass 2**53, beyond which JSON carries it as a string of digits."""
+
+_LARGEST_EXACT = 2**53 - 1
+_LONG_INTEGER = re.compile(rb"[:,\[]-?\d{16}")
+
+
+class Record(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
+    """A result. `arraylens.reports` fills `printer`, so that no import runs upward."""
+
+    printer: ClassVar[Callable[["Record", Form], str | None]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field as strict JSON data. NaN, infinities and integers past 2**53 are strings."""
+        config = self.__struct_config__
+        tag = {config.tag_field: config.tag} if config.tag_field else {}
+        return tag | {name: _strict(getattr(self, name)) for name in self.__struct_fields__}
+
+    def __repr__(self) -> str:
+        return Record.printer(self, "text") or super().__repr__()
+
+    def _repr_html_(self) -> str | None:
+        return Record.printer(self, "html")
+
+
+def encode(value: object) -> bytes:
+    """Compact JSON that leaves out default fields, and whose integers a browser reads exactly."""
+    encoded = msgspec.json.encode(value)
+    if _LONG_INTEGER.search(encoded):
+        return msgspec.json.encode(_strict(msgspec.to_builtins(value)))
+    return encoded
+
+
+def _strict(value: object) -> object:
+    match value:
+        case int() if abs(value) > _LARGEST_EXACT:
+            return str(value)
+        case float() if not math.isfinite(value):
+            return str(value)
+        case Record():
+            return value.to_dict()
+        case tuple() | list():
+            return [_strict(item) for item in value]
+        case dict():
+            return {key: _strict(item) for key, item in value.items()}
+        case complex():
+            return str(value)
+    return value

@@ -1,0 +1,82 @@
+"""A descriptor in a few words: what a row of the panel or of a table says."""
+
+from arraylens.model.descriptor import Descriptor, Total
+from arraylens.model.text import bytes_text, clip, count_text, tuple_text
+
+_DTYPES_NAMED = 3
+_MEMBERS = {"mapping": "item", "record": "field", "set": "item", "sequence": "item"}
+
+
+def summary(value: Descriptor) -> str:
+    """The dtype and shape, or what stands for them, such as `float32[64, 3]` or `dict of 3`."""
+    match value.kind:
+        case "error":
+            return f"{value.type_name}: {value.error}"
+        case "frame" if value.shape:
+            lengths = (f"{n:,}" if isinstance(n, int) else n or "?" for n in value.shape)
+            return f"{' × '.join(lengths)}  {_dtypes(value.totals)}".rstrip()
+        case "array" if value.dtype:
+            return _typed_shape(value)
+        case "series" | "index" if value.dtype:
+            return f"{value.type_name} {_typed_shape(value)}"
+        case "sequence" if value.shape and value.shape != (0,) and _is_numeric(value):
+            return f"{value.type_name} {_typed_shape(value)}"
+        case "dtype" | "symbol" if value.dtype:
+            return f"{value.kind} {value.dtype}"
+        case "scalar" if value.length is not None:
+            return f"{value.type_name} of {value.length:,}"
+    parts = [value.type_name]
+    if value.kind in _MEMBERS and value.length is not None:
+        parts.append(count_text(value.length, _MEMBERS[value.kind]))
+    parts += [f"{fact.text} {fact.label}" for fact in value.facts if fact.label == "parameters"]
+    return ", ".join(parts) + (f"  {_dtypes(value.totals)}" if value.totals else "")
+
+
+def tags(value: Descriptor) -> tuple[str, ...]:
+    """What is unusual about a value, in a word or two each."""
+    found = (
+        value.order not in (None, "C") and str(value.order).replace("_", " "),
+        value.writeable is False and "read-only",
+        value.requires_grad and "grad",
+        *value.flags,
+        value.sampled and "sampled",
+    )
+    return tuple(tag for tag in found if isinstance(tag, str))
+
+
+def size(value: Descriptor) -> str:
+    """The size of the elements, and what is held if that is far from it."""
+    nbytes, held = value.nbytes, value.held_bytes
+    if nbytes is None:
+        return bytes_text(held) if held else ""
+    if held is None or held / 2 <= nbytes <= held * 2:
+        return bytes_text(nbytes)
+    return f"{bytes_text(nbytes)}, holds {bytes_text(held)}"
+
+
+def strides(value: Descriptor) -> tuple[tuple[int, ...], str] | None:
+    """The strides in the unit that the value's library uses, and the name of that unit."""
+    if value.library == "torch" and value.element_strides is not None:
+        return value.element_strides, "elements"
+    return None if value.strides is None else (value.strides, "bytes")
+
+
+def _is_numeric(value: Descriptor) -> bool:
+    return value.dtype is not None and value.dtype.kind not in ("object", "string", "bytes")
+
+
+def _typed_shape(value: Descriptor) -> str:
+    dtype = clip(str(value.dtype), 60)
+    if value.shape is None:
+        return dtype
+    return f"{dtype}[{tuple_text(value.shape)[1:-1].removesuffix(',')}]"
+
+
+def _dtypes(totals: tuple[Total, ...]) -> str:
+    counts: dict[str, int] = {}
+    for total in totals:
+        name = clip(str(total.dtype), 30)
+        counts[name] = counts.get(name, 0) + total.count
+    named = [name if n == 1 else f"{name} ×{n:,}" for name, n in counts.items()][:_DTYPES_NAMED]
+    others = sum(list(counts.values())[_DTYPES_NAMED:])
+    return ", ".join(named + [f"+{others:,}"] * bool(others))
