@@ -1,0 +1,38 @@
+"""The things that `%describe` does. Each module lists its own in `MODES`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from arraylens.kernel.shell import Namespace
+from arraylens.model.record import Record
+
+
+class Option(NamedTuple):
+    """A flag, under all its spellings. With a `metavar` it takes a value."""
+
+    flags: tuple[str, ...]
+    help: str
+    metavar: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    """One use of the magic.
+
+    `source` is the line without its options, and `targets` that source split into expressions.
+    `options` maps each option given to its value, which is empty for a plain flag.
+    """
+
+    source: str
+    targets: tuple[str, ...]
+    options: Mapping[Option, str]
+    namespace: Namespace
+
+
+class Mode(NamedTuple):
+    """Runs when any of `options` is given. `modifiers` may go with them. The result is shown."""
+
+    options: tuple[Option, ...]
+    run: Callable[[Invocation], Record | None]
+    modifiers: tuple[Option, ...] = ()

@@ -1,0 +1,117 @@
+"""The messages between a panel and the kernel. `js/protocol.ts` is generated from these types.
+
+A panel subscribes and gets a snapshot, then a numbered update after each cell. It may call the
+handlers at any time; each call gets one reply or one failure, perhaps after some progress.
+"""
+
+from typing import Any
+
+from arraylens.model.descriptor import Descriptor
+from arraylens.model.history import Cell
+from arraylens.model.record import BigInt, Record
+from arraylens.reports import summary
+
+TARGET = "arraylens"
+
+LEASE = 100
+"""The cells for which updates go on after a panel was last heard from.
+
+A page that vanishes cannot say so, and without a lease it would be served for ever.
+"""
+
+
+class Row(Record, frozen=True):
+    """A descriptor, with the words that its row shows. `path` is Python that names the value."""
+
+    label: str
+    path: str
+    descriptor: Descriptor
+    summary: str
+    size: str
+    tags: tuple[str, ...] = ()
+    is_data: bool = True
+
+
+def row(label: str, path: str, found: Descriptor) -> Row:
+    """The row for a descriptor."""
+    words = summary.summary(found), summary.size(found), summary.tags(found)
+    return Row(label, path, found, *words, found.is_data)
+
+
+class Subscribe(Record, frozen=True, tag="subscribe"):
+    """Asks for a snapshot, and for updates from then on."""
+
+    viewer: str
+
+
+class Renew(Record, frozen=True, tag="renew"):
+    """Extends the lease."""
+
+    viewer: str
+
+
+class Unsubscribe(Record, frozen=True, tag="unsubscribe"):
+    """Ends one viewer's subscription. With no viewer left, nothing runs after a cell."""
+
+    viewer: str
+
+
+class Call(Record, frozen=True, tag="call"):
+    """Calls `method`, which is `<module>.<function>` under `handlers/`."""
+
+    id: str
+    method: str
+    params: dict[str, Any]
+
+
+class Resume(Record, frozen=True, tag="resume"):
+    """Lets a call that reported progress run for another slice."""
+
+    id: str
+
+
+class Cancel(Record, frozen=True, tag="cancel"):
+    """Drops a call that reported progress."""
+
+    id: str
+
+
+class Update(Record, frozen=True, tag="update"):
+    """The rows that are new or changed; in a `snapshot`, every row.
+
+    `number` goes up by one with each update. `held` is bytes by device, shared bytes once.
+    `renew` asks for a Renew.
+    """
+
+    number: int
+    snapshot: bool
+    rows: tuple[Row, ...]
+    removed: tuple[str, ...]
+    held: dict[str, BigInt]
+    cell: Cell | None = None
+    renew: bool = False
+
+
+class Progress(Record, frozen=True, tag="progress"):
+    """A long call has done this `fraction` of its work, and waits for Resume or Cancel."""
+
+    id: str
+    fraction: float
+
+
+class Reply(Record, frozen=True, tag="reply"):
+    """A call's result."""
+
+    id: str
+    result: Any
+
+
+class Failure(Record, frozen=True, tag="failure"):
+    """Why a call failed. `id` is None when the message itself could not be read."""
+
+    id: str | None
+    message: str
+
+
+ToKernel = Subscribe | Renew | Unsubscribe | Call | Resume | Cancel
+ToPanel = Update | Progress | Reply | Failure

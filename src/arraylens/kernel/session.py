@@ -1,0 +1,117 @@
+"""The one dispatcher: serves a panel over any transport that carries text."""
+
+import contextlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from arraylens.analysis.changes import Watcher
+from arraylens.analysis.history import History
+from arraylens.kernel import protocol
+from arraylens.kernel.calls import Calls
+from arraylens.kernel.handlers import Context
+from arraylens.kernel.shell import Namespace, running_shell, variables_in
+from arraylens.model.errors import one_line
+from arraylens.model.history import Cell
+from arraylens.model.record import encode
+from arraylens.model.text import clip
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import ExecutionResult
+
+
+class Session:
+    """Streams a namespace to the viewers on one channel, and answers their calls."""
+
+    def __init__(self, namespace: Namespace, send: Callable[[str], None]) -> None:
+        self._namespace, self._send_text = namespace, send
+        self._shell = running_shell()
+        self._calls = Calls()
+        self._viewers: set[str] = set()
+        self._hooked = False
+        self._number = self._lease = 0
+        self._forget()
+
+    def receive(self, data: Any) -> None:
+        """Handle one message from the panel."""
+        try:
+            message = msgspec.convert(data, protocol.ToKernel)
+        except msgspec.ValidationError as error:
+            self._send(protocol.Failure(None, f"The message cannot be read: {error}"))
+            return
+        self._lease = protocol.LEASE
+        match message:
+            case protocol.Subscribe(viewer) | protocol.Renew(viewer):
+                lapsed = viewer not in self._viewers
+                self._viewers.add(viewer)
+                self._hook(True)
+                if lapsed or isinstance(message, protocol.Subscribe):
+                    self._update(None, snapshot=True)
+            case protocol.Unsubscribe(viewer):
+                self._viewers.discard(viewer)
+                self._hook(bool(self._viewers))
+            case protocol.Call():
+                self._send(self._calls.start(message, Context(self._namespace, self._history)))
+            case protocol.Resume(call_id):
+                self._send(self._calls.resume(call_id))
+            case protocol.Cancel(call_id):
+                self._calls.cancel(call_id)
+
+    def close(self) -> None:
+        """Stop all work, and let go of all state."""
+        self._viewers.clear()
+        self._hook(False)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._watcher = Watcher(lambda: variables_in(self._namespace))
+        self._history = History()
+        self._held: dict[str, int] = {}
+
+    def _hook(self, wanted: bool) -> None:
+        if not wanted:
+            self._calls.cancel_all()
+        if self._shell and wanted != self._hooked:
+            events = self._shell.events
+            change = events.register if wanted else events.unregister
+            change("pre_run_cell", self._before_cell)
+            change("post_run_cell", self._after_cell)
+            self._hooked = wanted
+
+    def _before_cell(self, info: object) -> None:
+        self._calls.cancel_all()
+
+    def _after_cell(self, result: "ExecutionResult | None") -> None:
+        self._lease -= 1
+        if self._lease < 0:
+            self.close()
+            return
+        cell = Cell()
+        if result is not None:
+            cell_id = getattr(result.info, "cell_id", None)
+            cell = Cell(result.execution_count, cell_id, not result.success)
+        # An interrupt here ends the refresh alone. The next update makes up for it.
+        with contextlib.suppress(KeyboardInterrupt):
+            self._update(cell, snapshot=False)
+
+    def _update(self, cell: Cell | None, snapshot: bool) -> None:
+        # Counted first: if this update is never sent, the panel sees a gap and asks again.
+        self._number += 1
+        changes = self._watcher.refresh()
+        self._history.record(changes, cell)
+        if changes:
+            self._held = self._watcher.bytes_by_device()
+        listed = self._watcher.variables if snapshot else changes.added | changes.changed
+        rows = tuple([protocol.row(clip(name, 200), name, found) for name, found in listed.items()])
+        renew = self._lease == protocol.LEASE // 2
+        self._send(
+            protocol.Update(self._number, snapshot, rows, changes.removed, self._held, cell, renew)
+        )
+
+    def _send(self, message: protocol.ToPanel) -> None:
+        try:
+            encoded = encode(message)
+        except (TypeError, ValueError, OverflowError) as error:
+            encoded = encode(protocol.Failure(getattr(message, "id", None), one_line(error)))
+        self._send_text(encoded.decode())
