@@ -1,0 +1,39 @@
+// Bundles each host, then wraps the sidebar as a prebuilt JupyterLab extension.
+import { execFileSync } from "node:child_process";
+import { readdirSync, rmSync } from "node:fs";
+import { build } from "esbuild";
+
+const common = { bundle: true, format: "esm", target: "es2022", loader: { ".css": "text" } };
+
+async function buildTests() {
+  rmSync("build/tests", { recursive: true, force: true });
+  await build({
+    ...common,
+    platform: "node",
+    entryPoints: ["js/tests/*.test.ts"],
+    outdir: "build/tests",
+    outExtension: { ".js": ".mjs" },
+  });
+}
+
+async function buildHosts() {
+  // Every host that is a single file is served by the Python package.
+  const served = readdirSync("js/hosts").filter((name) => name.endsWith(".ts"));
+  await build({
+    ...common,
+    minify: true,
+    entryPoints: served.map((name) => `js/hosts/${name}`),
+    outdir: "src/arraylens/static",
+  });
+  await build({
+    ...common,
+    entryPoints: ["js/hosts/sidebar/index.ts"],
+    outfile: "build/sidebar.js",
+    external: ["@jupyterlab/*", "@lumino/*"],
+  });
+  const builder = "node_modules/@jupyter/builder/lib/build-labextension.js";
+  const core = "node_modules/@jupyterlab/core-meta/core.package.json";
+  execFileSync(process.execPath, [builder, "--core-package-file", core, "."], { stdio: "inherit" });
+}
+
+await (process.argv.includes("--tests") ? buildTests() : buildHosts());

@@ -1,0 +1,53 @@
+import {
+  ILayoutRestorer,
+  type JupyterFrontEnd,
+  type JupyterFrontEndPlugin,
+} from "@jupyterlab/application";
+import { ICommandPalette } from "@jupyterlab/apputils";
+import { IConsoleTracker } from "@jupyterlab/console";
+import { INotebookTracker } from "@jupyterlab/notebook";
+import type { Owner } from "./editing";
+import { Sidebar } from "./Sidebar";
+
+const OPEN = "arraylens:open";
+
+function activate(
+  app: JupyterFrontEnd,
+  notebooks: INotebookTracker,
+  consoles: IConsoleTracker | null,
+  restorer: ILayoutRestorer | null,
+  palette: ICommandPalette | null,
+): void {
+  const sidebar = new Sidebar(app.shell);
+  app.shell.add(sidebar, "right", { rank: 50 });
+  restorer?.add(sidebar, sidebar.id);
+
+  const open = () => app.shell.activateById(sidebar.id);
+  app.commands.addCommand(OPEN, { label: "Show arraylens", execute: open });
+  palette?.addItem({ command: OPEN, category: "arraylens" });
+
+  // Any other kind of tab leaves the panel on the notebook that was active before it.
+  const followActive = () => {
+    const active = app.shell.currentWidget;
+    if (active && (notebooks.has(active) || consoles?.has(active))) sidebar.follow(active as Owner);
+  };
+  app.shell.currentChanged?.connect(followActive);
+  consoles?.widgetAdded.connect(followActive);
+  notebooks.widgetAdded.connect(async (_, notebook) => {
+    await Promise.all([notebook.context.ready, app.restored]);
+    followActive();
+    if (notebook.model?.getMetadata("arraylens")?.open) open();
+  });
+  void app.restored.then(followActive);
+}
+
+const plugin: JupyterFrontEndPlugin<void> = {
+  id: "arraylens:sidebar",
+  description: "Shows the dtypes, shapes, strides and memory of a kernel's variables.",
+  autoStart: true,
+  requires: [INotebookTracker],
+  optional: [IConsoleTracker, ILayoutRestorer, ICommandPalette],
+  activate,
+};
+
+export default plugin;

@@ -1,0 +1,118 @@
+import { Calls, type Send } from "./calls";
+import type { Cell, Protocol, Row, Update } from "./protocol";
+
+/** Why there are no variables to show, or `ready`. */
+export type Link =
+  | { state: "no-notebook" | "no-kernel" | "connecting" | "restarting" | "dead" | "ready" }
+  | { state: "not-python"; language: string }
+  | { state: "missing" }
+  | { state: "mismatch"; kernel: string; panel: string }
+  | { state: "failed"; message: string };
+
+export interface State {
+  link: Link;
+  /** The name of the notebook or console. */
+  title: string;
+  busy: boolean;
+  rows: ReadonlyMap<string, Row>;
+  /** The variables that the last cell created or changed. */
+  marked: ReadonlySet<string>;
+  held: Update["held"];
+  cell: Cell | null;
+  /** Goes up whenever the namespace may have changed. */
+  revision: number;
+}
+
+const NOTHING = { rows: new Map(), marked: new Set<string>(), held: {}, cell: null };
+
+/** One kernel's variables: a snapshot and numbered updates. After a gap it asks again. */
+export class Store {
+  state: State;
+  readonly calls: Calls;
+  private readonly viewer = Math.random().toString(36).slice(2);
+  private readonly listeners = new Set<() => void>();
+  private channel: Send | null = null;
+  private watching = false;
+  private number: number | null = null;
+
+  constructor(link: Link = { state: "connecting" }) {
+    this.state = { ...NOTHING, link, title: "", busy: false, revision: 0 };
+    this.calls = new Calls(this.viewer, (message) => {
+      if (!this.channel) throw new Error("The kernel is not connected.");
+      this.channel(message);
+    });
+  }
+
+  listen(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  set(change: Partial<State>): void {
+    this.state = { ...this.state, ...change };
+    for (const listener of this.listeners) listener();
+  }
+
+  connect(channel: Send): void {
+    this.channel = channel;
+    if (this.watching) this.subscribe();
+  }
+
+  /** Forgets the kernel and its variables. */
+  disconnect(link: Link): void {
+    this.channel = null;
+    this.number = null;
+    this.calls.abandon("The kernel went away.");
+    this.set({ ...NOTHING, link });
+  }
+
+  /** Starts or stops updates. While they are stopped, the kernel does nothing after a cell. */
+  watch(watching: boolean): void {
+    if (watching === this.watching) return;
+    this.watching = watching;
+    if (watching) this.subscribe();
+    else this.channel?.({ type: "unsubscribe", viewer: this.viewer });
+  }
+
+  receive(text: string): void {
+    let message: Protocol["to_panel"];
+    try {
+      message = JSON.parse(text);
+    } catch {
+      this.calls.abandon("The kernel's reply could not be read.");
+      if (this.watching) this.subscribe();
+      return;
+    }
+    if (message.type !== "update") this.calls.receive(message);
+    else if (this.watching) this.apply(message);
+  }
+
+  private subscribe(): void {
+    this.number = null;
+    this.channel?.({ type: "subscribe", viewer: this.viewer });
+  }
+
+  private apply(update: Update): void {
+    if (!update.snapshot && update.number - 1 !== this.number) {
+      if (this.number !== null) this.subscribe(); // otherwise a snapshot is on its way
+      return;
+    }
+    this.number = update.number;
+    if (update.renew) this.channel?.({ type: "renew", viewer: this.viewer });
+    let { rows } = this.state;
+    if (update.snapshot || update.rows.length || update.removed.length) {
+      const next = new Map(update.snapshot ? [] : rows);
+      for (const row of update.rows) next.set(row.path, row);
+      for (const name of update.removed) next.delete(name);
+      rows = next;
+    }
+    this.set({
+      link: { state: "ready" },
+      rows,
+      marked: new Set(update.snapshot ? [] : update.rows.map((row) => row.path)),
+      held: update.held,
+      cell: update.cell ?? null,
+      revision: this.state.revision + 1,
+    });
+  }
+}

@@ -1,0 +1,102 @@
+import { useState } from "preact/hooks";
+import type { Details, Row } from "../protocol";
+import { Findings } from "./Blocks";
+import { type DetailTab, usePanel } from "./context";
+import { Answer, Tabs } from "./controls";
+import { integerText } from "./format";
+import { Layout } from "./Layout";
+import { RowHead } from "./RowHead";
+import { useCall } from "./useCall";
+
+const PAGE = 50;
+
+const LAYOUT: DetailTab = { id: "layout", label: "Layout", applies: () => true, View: Layout };
+
+/** What an open row shows. */
+export function Detail({ path }: { path: string }) {
+  const call = useCall("details.describe", { path });
+  return (
+    <div class="detail">
+      <Answer call={call}>{(details) => <DetailTabs details={details} />}</Answer>
+    </div>
+  );
+}
+
+function DetailTabs({ details }: { details: Details }) {
+  const { features } = usePanel();
+  const [chosen, setChosen] = useState<string>();
+  const { kind, findings, error, shape } = details.row.descriptor;
+  if (error) return <p class="note error">{error}</p>;
+  const members: DetailTab = {
+    id: "members",
+    label: kind === "frame" ? "Columns" : "Items",
+    applies: () => details.members > 0,
+    View: Members,
+  };
+  const first = kind === "frame" || !shape ? [members, LAYOUT] : [LAYOUT, members];
+  const tabs = [...first, ...features.flatMap((feature) => feature.detailTabs ?? [])].filter(
+    (tab) => tab.applies(details),
+  );
+  const { id, View } = tabs.find((tab) => tab.id === chosen) ?? tabs[0] ?? LAYOUT;
+  return (
+    <>
+      <Findings findings={findings} />
+      <Tabs label={`Views of ${details.row.path}`} tabs={tabs} selected={id} onSelect={setChosen}>
+        <View details={details} />
+      </Tabs>
+    </>
+  );
+}
+
+function Members({ details: { row, members } }: { details: Details }) {
+  const [wanted, setStart] = useState(0);
+  const start = wanted < members ? wanted : 0;
+  const call = useCall("details.members", { path: row.path, start, count: PAGE });
+  const stop = Math.min(start + PAGE, members);
+  return (
+    <>
+      <Answer call={call}>
+        {({ rows }) => (
+          <ul class="members" aria-label={`Members of ${row.path}`}>
+            {rows.map((member) => (
+              <Member key={member.path} row={member} />
+            ))}
+          </ul>
+        )}
+      </Answer>
+      {members > PAGE && (
+        <p class="pager">
+          <button
+            type="button"
+            class="link"
+            disabled={start === 0}
+            onClick={() => setStart(start - PAGE)}
+          >
+            Previous
+          </button>
+          <span class="muted">
+            {integerText(start + 1)}–{integerText(stop)} of {integerText(members)}
+          </span>
+          <button
+            type="button"
+            class="link"
+            disabled={stop === members}
+            onClick={() => setStart(stop)}
+          >
+            Next
+          </button>
+        </p>
+      )}
+    </>
+  );
+}
+
+function Member({ row }: { row: Row }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <li>
+      <RowHead row={row} open={open} onToggle={() => setOpen(!open)} />
+      {open && <Detail path={row.path} />}
+    </li>
+  );
+}

@@ -1,0 +1,70 @@
+import type { Descriptor } from "../protocol";
+import { miniature } from "./miniature";
+
+const WIDTH = 240;
+const CELL = 12;
+const MEMORY_Y = 52;
+const HUES = 6;
+
+/** Elements in index order, each joined by a line to its place in the buffer below. */
+export function Picture({ value }: { value: Descriptor }) {
+  const shape = value.shape?.map(Number) ?? [];
+  const itemsize = value.dtype?.itemsize;
+  if (!value.strides || !itemsize || !shape.length || !shape.every((n) => n > 0)) return null;
+  const strides = value.strides.map(Number);
+  const back = shape.reduce((sum, n, axis) => sum + Math.min((n - 1) * (strides[axis] ?? 0), 0), 0);
+  const offset = Number(value.offset ?? -back);
+  const end = shape.reduce((sum, n, axis) => sum + Math.max((n - 1) * (strides[axis] ?? 0), 0), 0);
+  // A series also holds its index, and a masked array its mask; neither is in this buffer.
+  const own = value.kind === "array" && !value.flags?.includes("masked");
+  const held = Math.max(own ? Number(value.held_bytes ?? 0) : 0, offset + end + itemsize);
+  const small = miniature({ shape, strides, itemsize, offset, held });
+
+  const count = small.slotOf.length;
+  const rowLength = small.shape.findLast((n) => n > 1) ?? 1;
+  const pitch = Math.min(WIDTH / Math.max(count, small.slots), 24);
+  const left = (index: number, of: number) => (WIDTH - of * pitch) / 2 + index * pitch;
+  const box = (x: number, y: number) => ({
+    x: x + 0.5,
+    y,
+    width: Math.max(pitch - 1, 1),
+    height: CELL,
+  });
+  const cells = small.slotOf.map((slot, index) => ({
+    from: left(index, count),
+    to: left(slot, small.slots),
+    hue: `hue${Math.floor(index / rowLength) % HUES}`,
+    opacity: 1 - (0.55 * (index % rowLength)) / Math.max(rowLength - 1, 1),
+  }));
+  const firstIn = new Map(cells.toReversed().map((cell) => [cell.to, cell]));
+  const caption = small.exact ? "" : `, drawn as ${small.shape.join(" × ")}`;
+  return (
+    <figure class="picture">
+      <figcaption>index order{caption}</figcaption>
+      <svg
+        viewBox={`0 0 ${WIDTH} ${MEMORY_Y + CELL}`}
+        role="img"
+        aria-label={`The elements in the buffer: ${value.order} order`}
+      >
+        {Array.from({ length: small.slots }, (_, slot) => left(slot, small.slots)).map((x) => {
+          const cell = firstIn.get(x);
+          return (
+            <rect
+              key={x}
+              {...box(x, MEMORY_Y)}
+              class={cell?.hue ?? "unused"}
+              opacity={cell?.opacity}
+            />
+          );
+        })}
+        {cells.map(({ from, to, hue, opacity }) => (
+          <g key={from} class={hue}>
+            <rect {...box(from, 0)} opacity={opacity} />
+            <line x1={from + pitch / 2} y1={CELL + 1} x2={to + pitch / 2} y2={MEMORY_Y - 1} />
+          </g>
+        ))}
+      </svg>
+      <div>memory order</div>
+    </figure>
+  );
+}

@@ -1,0 +1,125 @@
+import { defaultRangeExtractor, type Range } from "@tanstack/virtual-core";
+import { useCallback, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Row } from "../protocol";
+import { useKernel } from "./context";
+import { Detail } from "./Detail";
+import { RowHead } from "./RowHead";
+import { useVirtualizer } from "./useVirtualizer";
+
+const ROW_HEIGHT = 44;
+
+interface Props {
+  rows: Row[];
+  /** A variable to open and scroll to. Each new object is a new request. */
+  target: { name: string } | null;
+}
+
+export function VariableList({ rows, target }: Props) {
+  const { marked } = useKernel();
+  const scroller = useRef<HTMLDivElement>(null);
+  const [open, setOpen] = useState<ReadonlySet<string>>(new Set());
+  const [active, setActive] = useState<{ name: string; focus: boolean } | null>(null);
+  const indexOf = useMemo(() => new Map(rows.map((row, index) => [row.path, index])), [rows]);
+  const activeIndex = indexOf.get(active?.name ?? "") ?? 0;
+
+  const virtualizer = useVirtualizer({
+    count: rows.length,
+    overscan: 6,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_HEIGHT,
+    getItemKey: useCallback((index: number) => rows[index]?.path ?? index, [rows]),
+    // Off screen, an open row keeps its state and the active one keeps the focus.
+    rangeExtractor: useCallback(
+      (range: Range) => {
+        const kept = [...open].flatMap((name) => indexOf.get(name) ?? []);
+        const indexes = new Set([...defaultRangeExtractor(range), ...kept, activeIndex]);
+        return [...indexes].sort((a, b) => a - b);
+      },
+      [open, indexOf, activeIndex],
+    ),
+  });
+
+  const setRowOpen = (name: string, wanted: boolean) =>
+    setOpen((names) => new Set(wanted ? [...names, name] : [...names].filter((n) => n !== name)));
+
+  useLayoutEffect(() => {
+    if (!target) return;
+    setRowOpen(target.name, true);
+    setActive({ name: target.name, focus: true });
+  }, [target]);
+
+  useLayoutEffect(() => {
+    if (!active?.focus) return;
+    const head = scroller.current?.querySelector<HTMLElement>(
+      `[data-index="${activeIndex}"] > .row`,
+    );
+    head?.focus({ preventScroll: true });
+    head?.scrollIntoView({ block: active.name === target?.name ? "start" : "nearest" });
+  }, [active]);
+
+  const onKeyDown = (event: KeyboardEvent, index: number, name: string) => {
+    if ((event.target as HTMLElement).parentElement !== event.currentTarget) return;
+    const page = Math.floor((scroller.current?.clientHeight ?? 0) / ROW_HEIGHT);
+    const moves: Record<string, number> = {
+      ArrowUp: index - 1,
+      ArrowDown: index + 1,
+      PageUp: index - page,
+      PageDown: index + page,
+      Home: 0,
+      End: rows.length,
+    };
+    const to = moves[event.key];
+    if (to !== undefined) {
+      setActive({
+        name: rows[Math.max(0, Math.min(to, rows.length - 1))]?.path ?? name,
+        focus: true,
+      });
+    } else if (event.key === "ArrowRight" || event.key === "ArrowLeft") {
+      setRowOpen(name, event.key === "ArrowRight");
+    } else {
+      return;
+    }
+    event.preventDefault();
+  };
+
+  return (
+    <div class="scroller" ref={scroller}>
+      <ul
+        class="variables"
+        aria-label="Variables"
+        style={{ height: `${virtualizer.getTotalSize()}px` }}
+      >
+        {virtualizer.getVirtualItems().map(({ index, start }) => {
+          const row = rows[index];
+          if (!row) return null;
+          const isOpen = open.has(row.path);
+          const onToggle = () => {
+            setRowOpen(row.path, !isOpen);
+            setActive({ name: row.path, focus: false });
+          };
+          return (
+            <li
+              key={row.path}
+              ref={virtualizer.measureElement}
+              data-index={index}
+              data-name={row.path}
+              aria-posinset={index + 1}
+              aria-setsize={rows.length}
+              style={{ top: `${start}px` }}
+              onKeyDown={(event) => onKeyDown(event, index, row.path)}
+            >
+              <RowHead
+                row={row}
+                open={isOpen}
+                marked={marked.has(row.path)}
+                tabIndex={index === activeIndex ? 0 : -1}
+                onToggle={onToggle}
+              />
+              {isOpen && <Detail path={row.path} />}
+            </li>
+          );
+        })}
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,71 @@
+import type { Row } from "../protocol";
+import { useKernel } from "./context";
+import { IconButton } from "./controls";
+import { bytesText, countText, integerText } from "./format";
+import { type Listing, SORTS, type Sort } from "./listing";
+import { Notice } from "./Notice";
+import { VariableList } from "./VariableList";
+
+const BRACES = "M9.4 16.6L4.8 12l4.6-4.6L8 6l-6 6 6 6zm5.2 0l4.6-4.6-4.6-4.6L16 6l6 6-6 6z";
+
+interface Props {
+  rows: Row[];
+  total: number;
+  listing: Listing;
+  target: { name: string } | null;
+  onListing(change: Partial<Listing>): void;
+}
+
+/** The Variables tab: the filter, the list and the totals. */
+export function Variables({ rows, total, listing, target, onListing }: Props) {
+  const { held } = useKernel();
+  return (
+    <>
+      <div class="bar">
+        <input
+          type="search"
+          aria-label="Filter variables"
+          placeholder="Name, dtype, device"
+          value={listing.filter}
+          onInput={(event) => onListing({ filter: event.currentTarget.value })}
+        />
+        <select
+          aria-label="Sort by"
+          title="Sort by"
+          value={listing.sort}
+          onChange={(event) => onListing({ sort: event.currentTarget.value as Sort })}
+        >
+          {Object.keys(SORTS).map((sort) => (
+            <option key={sort}>{sort}</option>
+          ))}
+        </select>
+        <IconButton
+          label="Show modules, functions and classes"
+          path={BRACES}
+          pressed={listing.everything}
+          onClick={() => onListing({ everything: !listing.everything })}
+        />
+      </div>
+      {rows.length > 0 && <VariableList rows={rows} target={target} />}
+      {total === 0 && <Notice title="No variables yet">Run a cell, and they appear here.</Notice>}
+      {total > 0 && rows.length === 0 && (
+        <Notice title="No match">
+          <button type="button" class="link" onClick={() => onListing({ filter: "" })}>
+            Clear the filter
+          </button>
+        </Notice>
+      )}
+      <div class="footer">
+        <span>
+          {rows.length < total && `${integerText(rows.length)} of `}
+          {countText(total, "variable")}
+        </span>
+        {Object.entries(held).map(([device, nbytes]) => (
+          <span key={device} title="Held by these variables; shared bytes count once">
+            {device} {bytesText(nbytes)}
+          </span>
+        ))}
+      </div>
+    </>
+  );
+}

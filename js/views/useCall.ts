@@ -1,0 +1,72 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Method, Params, Result } from "../calls";
+import { useKernel, usePanel } from "./context";
+
+export interface Call<T> {
+  /** The latest result. It stays while the next one is fetched, so that nothing flickers. */
+  data?: T;
+  error?: string;
+  pending: boolean;
+  progress?: number;
+  /** Whether a cell has run since `data` was fetched. */
+  stale: boolean;
+  retry(): void;
+  cancel(): void;
+}
+
+interface Outcome<T> {
+  key?: string;
+  revision?: number;
+  data?: T;
+  error?: string;
+}
+
+/**
+ * Calls the kernel, and again when the parameters change; with `null` for them, not at all.
+ * A `live` call is also repeated after each cell. At most one request is in flight, so a busy
+ * kernel never collects a queue.
+ */
+export function useCall<M extends Method>(
+  method: M,
+  params: Params<M> | null,
+  live = true,
+): Call<Result<M>> {
+  const { store } = usePanel();
+  const { revision } = useKernel();
+  const [attempt, setAttempt] = useState(0);
+  const [outcome, setOutcome] = useState<Outcome<Result<M>>>({});
+  const [progress, setProgress] = useState<number>();
+  const flight = useRef<{ key: string; controller: AbortController } | null>(null);
+  const key = params ? JSON.stringify([method, params, attempt, live && revision]) : undefined;
+
+  useEffect(() => {
+    if (flight.current) {
+      if (flight.current.key !== key) flight.current.controller.abort();
+      return;
+    }
+    if (!params || !key || key === outcome.key) return;
+    const controller = new AbortController();
+    flight.current = { key, controller };
+    const land = (result: Outcome<Result<M>>) => {
+      flight.current = null;
+      setProgress(undefined);
+      setOutcome({ key, revision, ...result });
+    };
+    store.calls.call(method, params, { signal: controller.signal, onProgress: setProgress }).then(
+      (data) => land({ data }),
+      (error: Error) => land({ error: error.message }),
+    );
+  });
+  useEffect(() => () => flight.current?.controller.abort(), []);
+
+  const pending = key !== undefined && key !== outcome.key;
+  return {
+    data: params ? outcome.data : undefined,
+    error: pending || !params ? undefined : outcome.error,
+    pending,
+    progress,
+    stale: outcome.data !== undefined && outcome.revision !== revision,
+    retry: () => setAttempt(attempt + 1),
+    cancel: () => flight.current?.controller.abort(),
+  };
+}
