@@ -1,0 +1,1 @@
+"""Dask's lazy arrays and frames."""
