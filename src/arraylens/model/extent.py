@@ -3,6 +3,11 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from arraylens.model.path import Step
+
+Link = tuple[Step | None, object]
+"""A value that another keeps alive, with the step that leads to it if Python can spell one."""
+
 
 class Extent(NamedTuple):
     """One whole allocation that a value keeps alive.

@@ -1,0 +1,24 @@
+"""The values inside an object array."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from arraylens.libraries.numpy.describe import Array, plain
+from arraylens.libraries.registry import adapter_for
+from arraylens.model.extent import Link
+
+PROBES = 64
+"""The evenly spaced elements that decide whether an object array holds more than scalars."""
+
+
+def element_links(value: Array) -> Iterator[Link]:
+    """The elements of an object array, unless they look like scalars."""
+    array = plain(value)
+    if array.dtype.kind == "O":
+        probes = array.flat[:: max(array.size // PROBES, 1)]
+        if not all(item is None or adapter_for(type(item)).preview for item in probes):
+            yield from ((None, item) for item in array.flat)
+
+
+LINKS = {np.ndarray: element_links}
