@@ -83,9 +83,10 @@ export interface Row {
  * A value's metadata. `None` means that a fact is unknown or does not apply.
  *
  * `strides` and `offset` are in bytes. `nbytes` is what the elements amount to, and `held_bytes`
- * the allocations that the value keeps alive. `length` counts a container's members. `flags` are
- * a word or two each, and name only the unusual. `sampled` says that some members were not read.
- * `preview` holds contents, so it is filled only for the live panel.
+ * the allocations that the value keeps alive, its index's `index_bytes` among them. `length`
+ * counts a container's members. `flags` are a word or two each, and name only the unusual.
+ * `sampled` says that some members were not read. `preview` holds contents, so it is filled only
+ * for the live panel.
  */
 export interface Descriptor {
   kind:
@@ -142,6 +143,7 @@ export interface Descriptor {
   findings?: Finding[];
   preview?: string | null;
   error?: string | null;
+  index_bytes?: number | string;
 }
 /**
  * An element type.

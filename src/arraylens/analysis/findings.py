@@ -1,7 +1,8 @@
 """The few things about a value that deserve the user's attention unasked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
+from arraylens.libraries.adapter import Advice, advised
 from arraylens.model.descriptor import Descriptor, Finding
 from arraylens.model.text import bytes_text
 
@@ -10,29 +11,24 @@ WASTE_RATIO = 10
 """A view is worth a finding when it holds this many times its size, and WASTE_BYTES more."""
 
 
-def findings_for(value: Descriptor, name: str, advice: Mapping[str, str]) -> tuple[Finding, ...]:
+def findings_for(value: Descriptor, name: str, advice: Advice) -> tuple[Finding, ...]:
     """The findings for a descriptor, with fixes from its library's templates."""
-    return tuple(
-        [
-            Finding(code, message, _fix(name, advice.get(remedy)))
-            for code, message, remedy in _problems(value)
-        ]
-    )
-
-
-def _fix(name: str, template: str | None) -> str | None:
-    return template and f"{name} = {template.format(name)}"
+    found: tuple[Finding, ...] = ()
+    for code, message, remedy in _problems(value):
+        mended = advised(advice, remedy, value, name)
+        # A value that only a call can reach cannot be assigned to.
+        fix = f"{name} = {mended}" if mended and not name.startswith(("[", "getattr(")) else mended
+        found += (Finding(code, message, fix),)
+    return found
 
 
 def _problems(value: Descriptor) -> Iterator[tuple[str, str, str]]:
     nbytes, held, dtype = value.nbytes, value.held_bytes, value.dtype
-    wasteful = (
-        held and nbytes is not None and held > max(nbytes * WASTE_RATIO, nbytes + WASTE_BYTES)
-    )
-    if wasteful and "memory-mapped" not in value.flags:
-        assert held is not None and nbytes is not None  # noqa: PT018
-        message = f"{bytes_text(nbytes)} of elements keep {bytes_text(held)} alive."
-        yield "holds-large-buffer", message, "compact"
+    if held and held > WASTE_BYTES and nbytes is not None and "memory-mapped" not in value.flags:
+        needed = nbytes + value.index_bytes
+        if held > max(needed * WASTE_RATIO, needed + WASTE_BYTES):
+            message = f"{bytes_text(nbytes)} of elements keep {bytes_text(held)} alive."
+            yield "holds-large-buffer", message, "compact"
     if value.order in ("broadcast", "overlapping") and value.writeable:
         message = "Its elements overlap in memory, so a write to one changes others."
         yield "overlapping-elements", message, "compact"

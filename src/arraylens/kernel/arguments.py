@@ -1,6 +1,5 @@
 """Reads the line of `%describe`, in which options stand beside Python expressions."""
 
-import ast
 import re
 from collections.abc import Iterable, Iterator
 
@@ -32,11 +31,14 @@ def read_line(line: str, known: Iterable[Option]) -> tuple[str, tuple[str, ...],
             raise InputError(f"There is no option {flag}.{did_you_mean(flag, by_flag)}")
         else:
             rest.append(word)
-    return " ".join(rest), _expressions(rest), options
+    return " ".join(rest), _expressions(_words(" ".join(rest), ",")), options
 
 
-def _words(line: str) -> Iterator[str]:
-    """The line split at white space outside brackets and quotes, up to a comment."""
+def _words(line: str, after: str = "") -> Iterator[str]:
+    """The line split at white space outside brackets and quotes, up to a comment.
+
+    It is also split after each `after`.
+    """
     word, depth = "", 0
     for piece in _PIECE.findall(line):
         if piece == "#" and not word:
@@ -44,7 +46,7 @@ def _words(line: str) -> Iterator[str]:
         depth += (piece in "([{") - (piece in ")]}")
         if depth > 0 or not piece.isspace():
             word += piece
-        elif word:
+        if word and depth <= 0 and (piece.isspace() or piece == after):
             yield word
             word = ""
     if word:
@@ -56,7 +58,7 @@ def _unquoted(word: str) -> str:
     return word[1:-1] if quoted else word
 
 
-def _expressions(words: list[str]) -> tuple[str, ...]:
+def _expressions(words: Iterable[str]) -> tuple[str, ...]:
     """Join words into as few expressions as can be: `a + b c` is two, and so is `a, b`."""
     found: list[str] = []
     for word in words:
@@ -75,6 +77,7 @@ def _is_start(word: str) -> bool:
 
 def _is_whole(source: str) -> bool:
     try:
-        return isinstance(parse(source), ast.Module)
+        parse(source)
     except InputError:
         return False
+    return True

@@ -8,6 +8,16 @@ from arraylens.model.descriptor import Descriptor
 from arraylens.model.extent import Extent
 from arraylens.model.path import Step
 
+Advice = Mapping[str, str | Callable[[Descriptor], str]]
+
+
+def advised(advice: Advice, remedy: str, value: Descriptor, name: str) -> str | None:
+    """The expression that applies a remedy to the value called `name`, if its library has one."""
+    template = advice.get(remedy)
+    if template is None:
+        return None
+    return (template if isinstance(template, str) else template(value)).format(name)
+
 
 @dataclass(frozen=True, slots=True)
 class Tree:
@@ -37,12 +47,15 @@ class Adapter:
     fingerprint: something cheap that compares unequal once the descriptor or the extents would
         differ. It holds no reference to the value, not even a weak one: NumPy will not resize,
         nor torch swap, an object that has one. Without it, the descriptor itself serves.
+    fingerprint_many: a quicker one for many members of a container, all of one class. It need
+        only follow their writes and what the container's totals say.
     extents: the allocations that the value itself keeps alive.
     members: makes the value a container, whose totals and extents are those of what it holds.
         It takes a limit, and gives about that many members at most, and whether they are all.
     library: the package whose capabilities handle the value.
     preview: the contents as a short text, for scalars.
-    advice: templates of code by finding, in which `{}` stands for the value's name.
+    advice: templates of code by remedy, in which `{}` stands for the value's name, or functions
+        that choose one.
     """
 
     library: str | None
@@ -52,7 +65,8 @@ class Adapter:
     members: Callable[[Any, int], tuple[list[Any], bool]] | None = None
     tree: Tree | None = None
     preview: Callable[[Any], str] | None = None
-    advice: Mapping[str, str] = field(default_factory=dict)
+    advice: Advice = field(default_factory=dict)
+    fingerprint_many: Callable[[list[Any]], object] | None = None
 
     def fingerprint_of(self, value: object) -> object:
         """The value's fingerprint, by whichever means the adapter has."""

@@ -61,9 +61,13 @@ def fingerprint(value: object, adapter: Adapter) -> object:
     if not adapter.members:
         return adapter.fingerprint_of(value)
     found = survey(value, adapter, False)
-    return found.outline, [
-        list(map(leaf.fingerprint or leaf.fingerprint_of, values)) for leaf, values in found.leaves
-    ]
+    marks = found.outline
+    for leaf, values in found.leaves:
+        if leaf.fingerprint_many:
+            marks.append(leaf.fingerprint_many(values))
+        else:
+            marks.append(list(map(leaf.fingerprint or leaf.fingerprint_of, values)))
+    return marks
 
 
 def extents(value: object, adapter: Adapter) -> list[Extent]:

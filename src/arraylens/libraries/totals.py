@@ -68,6 +68,7 @@ def _sizes(arrays: list[Descriptor], extents: list[Extent]) -> dict[str, Any]:
         "device": devices.pop() if len(devices) == 1 else None,
         "nbytes": known_sum(array.nbytes for array in arrays),
         "held_bytes": None if any(a.held_bytes is None for a in arrays) else held_bytes(extents),
+        "index_bytes": sum(array.index_bytes for array in arrays),
         "facts": (Fact("gradients", bytes_text(gradients)),) if gradients else (),
     }
 

@@ -79,9 +79,10 @@ class Descriptor(Record, frozen=True):
     """A value's metadata. `None` means that a fact is unknown or does not apply.
 
     `strides` and `offset` are in bytes. `nbytes` is what the elements amount to, and `held_bytes`
-    the allocations that the value keeps alive. `length` counts a container's members. `flags` are
-    a word or two each, and name only the unusual. `sampled` says that some members were not read.
-    `preview` holds contents, so it is filled only for the live panel.
+    the allocations that the value keeps alive, its index's `index_bytes` among them. `length`
+    counts a container's members. `flags` are a word or two each, and name only the unusual.
+    `sampled` says that some members were not read. `preview` holds contents, so it is filled only
+    for the live panel.
     """
 
     kind: Kind
@@ -107,6 +108,7 @@ class Descriptor(Record, frozen=True):
     findings: tuple[Finding, ...] = ()
     preview: str | None = None
     error: str | None = None
+    index_bytes: BigInt = 0
 
     @property
     def is_data(self) -> bool:

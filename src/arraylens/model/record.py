@@ -1,7 +1,6 @@
 """The base of every result: immutable, printable and convertible to strict JSON."""
 
 import math
-import re
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -13,7 +12,9 @@ BigInt = Annotated[int, msgspec.Meta(extra_json_schema={"tsType": "(number | str
 """An integer that may pass 2**53, beyond which JSON carries it as a string of digits."""
 
 _LARGEST_EXACT = 2**53 - 1
-_LONG_INTEGER = re.compile(rb"[:,\[]-?\d{16}")
+# Reducing JSON to "a number may start here" and "digit" is ten times quicker than a regex.
+_OUTLINE = bytes.maketrans(b",[-123456789", b":::000000000")
+_LONG_INTEGER = b":" + b"0" * 16
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
@@ -37,7 +38,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults
 def encode(value: object) -> bytes:
     """Compact JSON that leaves out default fields, and whose integers a browser reads exactly."""
     encoded = msgspec.json.encode(value)
-    if _LONG_INTEGER.search(encoded):
+    if _LONG_INTEGER in encoded.translate(_OUTLINE):
         return msgspec.json.encode(_strict(msgspec.to_builtins(value)))
     return encoded
 

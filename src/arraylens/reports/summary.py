@@ -49,7 +49,7 @@ def size(value: Descriptor) -> str:
     nbytes, held = value.nbytes, value.held_bytes
     if nbytes is None:
         return bytes_text(held) if held else ""
-    if held is None or held / 2 <= nbytes <= held * 2:
+    if held is None or held / 2 <= nbytes + value.index_bytes <= held * 2:
         return bytes_text(nbytes)
     return f"{bytes_text(nbytes)}, holds {bytes_text(held)}"
 

@@ -3,13 +3,12 @@
 import collections
 import gc
 import itertools
-import sys
 import types
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from arraylens.libraries.adapter import Adapter, Tree
-from arraylens.libraries.builtins.nested import describe_nested, spread
+from arraylens.libraries.builtins.nested import SEQUENCES, describe_nested, items_of
 from arraylens.libraries.builtins.scalars import int_dtype
 from arraylens.libraries.introspect import class_attribute, instance_dict, is_a, type_name
 from arraylens.libraries.labels import key_step
@@ -21,17 +20,6 @@ from arraylens.model.path import Step, is_literal
 
 
 def _sequence(cls: Any) -> Adapter:
-    def members(value: Any, limit: int) -> tuple[list[Any], bool]:
-        length = cls.__len__(value)
-        if length <= limit:
-            return list(cls.__iter__(value)), True
-        if cls is collections.deque:  # its middle cannot be reached in constant time
-            return list(itertools.islice(cls.__iter__(value), SAMPLE)), False
-        return spread(value, cls), False
-
-    def describe(value: object, thorough: bool) -> Descriptor:
-        return describe_nested(value, thorough, cls.__len__(value))
-
     def children(value: object, start: int, stop: int) -> Iterable[tuple[Step, object]]:
         names = _field_names(value)
         for index, item in enumerate(itertools.islice(cls.__iter__(value), start, stop), start):
@@ -45,7 +33,7 @@ def _sequence(cls: Any) -> Adapter:
         raise LookupError
 
     tree = Tree(cls.__len__, children, child)
-    return Adapter("builtins", describe, cls.__len__, members=members, tree=tree)
+    return Adapter("builtins", describe_nested, cls.__len__, members=items_of, tree=tree)
 
 
 def _field_names(value: Any) -> tuple[str, ...]:
@@ -108,15 +96,11 @@ def _describe_range(value: range, thorough: bool) -> Descriptor:
     length = max(0, -((value.start - value.stop) // value.step))
     ends = {int_dtype(value[0]), int_dtype(value[-1])} if length else {FLOAT64}
     dtype = OBJECT if OBJECT in ends else ends.pop() if len(ends) == 1 else FLOAT64
-    if length > sys.maxsize:
-        return Descriptor("sequence", "range", "builtins", dtype, (None,))
     return Descriptor("sequence", "range", "builtins", dtype, (length,), length=length)
 
 
 ADAPTERS: dict[type | str, Adapter] = {
-    list: _sequence(list),
-    tuple: _sequence(tuple),
-    collections.deque: _sequence(collections.deque),
+    **{cls: _sequence(cls) for cls in SEQUENCES},
     dict: _mapping(dict),
     collections.OrderedDict: _mapping(collections.OrderedDict),
     collections.UserDict: _mapping(dict, lambda v: _dict_inside(instance_dict(v).get("data"))),

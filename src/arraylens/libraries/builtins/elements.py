@@ -100,10 +100,13 @@ class Elements:
     def _torch(self) -> Inferred:
         python = self.python | {a.dtype for a in self.arrays if a.library == "builtins" and a.dtype}
         dtypes = {array.dtype or OBJECT for array in self.arrays if array.library != "builtins"}
-        for dtype in sorted(python - {*_LADDER} | {d for d in dtypes if d == OBJECT}, key=str):
-            return Inferred("torch", reason=f"torch has no dtype for {dtype.kind} items")
-        if UINT64 in python and not python & {FLOAT64, COMPLEX128}:
-            return Inferred("torch", reason="an integer is too large for int64")
+        if others := {dtype.kind for dtype in python - {*_LADDER, OBJECT} | dtypes & {OBJECT}}:
+            return Inferred("torch", reason=f"torch has no dtype for {min(others)} items")
+        # Among Python's own numbers, only a huge integer is an object.
+        if python & {UINT64, OBJECT}:
+            if not any(dtype.kind in ("float", "complex") for dtype in python | dtypes):
+                return Inferred("torch", reason="an integer is too large for int64")
+            python = python - {UINT64, OBJECT} | {INT64}
         if rules := loaded("torch", "stacking"):
             found: Inferred = rules.stacked({dtype.kind for dtype in python}, dtypes)
             return found

@@ -10,41 +10,45 @@ from arraylens.libraries.introspect import is_a, type_name
 from arraylens.libraries.survey import MAX_SAMPLED, SAMPLE
 from arraylens.libraries.totals import describe_container
 from arraylens.model.descriptor import Descriptor, Fact
-from arraylens.model.text import count_text
 
 MAX_DEPTH = 64
 """The most axes that NumPy allows."""
 
-_SEQUENCES = (list, tuple, collections.deque)
-_chain = itertools.chain.from_iterable
+SEQUENCES: tuple[Any, ...] = (list, tuple, collections.deque)
+
+Items = Callable[[], Iterator[Any]]
 
 
-def spread(sequence: Any, cls: Any) -> list[Any]:
-    """SAMPLE items of a long list or tuple, evenly spaced, the last one among them."""
-    step = -(-cls.__len__(sequence) // (SAMPLE - 1))
-    return [*cls.__getitem__(sequence, slice(0, -1, step)), cls.__getitem__(sequence, -1)]
+def items_of(row: Any, limit: int) -> tuple[list[Any], bool]:
+    """A sequence's items or, past `limit`, SAMPLE spread along it; and whether they are all."""
+    base = _base_of(row)
+    length = base.__len__(row)
+    if length <= limit:
+        return list(base.__iter__(row)), True
+    if base is collections.deque:  # its middle cannot be reached in constant time
+        return list(itertools.islice(base.__iter__(row), SAMPLE)), False
+    step = -(-length // (SAMPLE - 1))
+    return [*base.__getitem__(row, slice(0, -1, step)), base.__getitem__(row, -1)], False
 
 
-def describe_nested(value: object, thorough: bool, length: int) -> Descriptor:
+def describe_nested(value: object, thorough: bool) -> Descriptor:
     """A sequence's shape and dtype. Unless `thorough`, long levels are sampled."""
     levels = _Levels(value, thorough)
-    elements = levels.descend()
+    elements = levels.descend([value])
     ragged = levels.ragged or elements.ragged
+    facts = {"no shape": ragged, "items": elements.classes}
     known: dict[str, Any] = {
         "dtype": elements.dtype,
         "shape": None if ragged or elements.shape is None else (*levels.shape, *elements.shape),
-        "length": length,
+        "length": _length(value),
+        "flags": ("cyclic" if levels.cyclic else "ragged",) if ragged else (),
+        "facts": tuple([Fact(label, text) for label, text in facts.items() if text]),
         "inferred": elements.inferred(ragged) if thorough else (),
     }
-    if ragged:
-        known["flags"] = ("cyclic" if levels.cyclic else "ragged",)
-        known["facts"] = (Fact("no shape", ragged),)
-    if elements.classes:
-        known["facts"] = (*known.get("facts", ()), Fact("items", elements.classes))
+    if elements.plain:
+        return Descriptor("sequence", type_name(value), "builtins", sampled=levels.sampled, **known)
     if levels.sampled:
         known["sampled"] = True
-    if elements.plain:
-        return Descriptor("sequence", type_name(value), "builtins", **known)
     return describe_container(value, thorough, "sequence", **known)
 
 
@@ -56,84 +60,113 @@ class _Levels:
         self.shape: list[int] = []
         self.ragged: str | None = None
         self.cyclic = self.sampled = False
+        self.budget = MAX_SAMPLED
 
-    def descend(self) -> Elements:
-        """Reach the level that holds something other than sequences, and read it."""
-        rows, classes = [self.root], {type(self.root)}
+    def descend(self, rows: list[Any]) -> Elements:
+        """Go from a level of sequences to one that holds something else, and read that."""
+        classes = set(map(type, rows))
         while len(self.shape) < MAX_DEPTH:
-            items = self._open(rows, classes)
+            items = self._open(rows, exact=classes <= set(SEQUENCES))
             classes = set(map(type, items()))
-            nested = {cls for cls in classes if issubclass(cls, _SEQUENCES)}
-            if not nested:
+            others = {cls for cls in classes if not issubclass(cls, SEQUENCES)}
+            if others == classes:
                 return read_elements(items, classes, self.thorough)
-            if nested != classes:
-                return self._mixed(items, classes - nested)
+            if others:
+                return self._mixed(items, others)
             rows = list(items())
-            if rows[0] and is_a(_plain(rows[0])[0], _SEQUENCES) if classes <= {list, tuple} else 1:
+            # Rows may repeat, and a level of repeats would multiply the levels under it.
+            if is_a(next(_iterate(rows[0]), None), SEQUENCES):
                 rows = _distinct(rows)
-        self._check_cycle()
-        self.ragged = self.ragged or f"it nests more than {MAX_DEPTH} deep"
-        return Elements.objects()
+        return self._give_up(f"it nests more than {MAX_DEPTH} deep")
 
-    def _open(self, rows: list[Any], classes: set[type]) -> Callable[[], Iterator[Any]]:
+    def _open(self, rows: list[Any], exact: bool) -> Items:
         """Note the length of the rows, and give a way to iterate over their items."""
-        if not classes <= {list, tuple}:
-            rows = [_plain(row) for row in rows]
-        lengths = set(map(len, rows))
-        shortest, longest = min(lengths), max(lengths)
-        if shortest != longest and not self.ragged:
-            axis = len(self.shape)
-            self.ragged = f"axis {axis} is from {shortest:,} to {count_text(longest, 'item')} long"
+        lengths = set(map(len if exact else _length, rows))
+        if len(lengths) > 1 and not self.ragged:
+            self.ragged = self._first_mismatch() if self.thorough else "its rows differ in length"
+        longest = max(lengths)
         self.shape.append(longest)
         if longest > SAMPLE:
             rows = _distinct(rows)  # `[row] * n` need not be read n times
         if not self.thorough:
-            kept = rows[: MAX_SAMPLED // min(max(longest, 1), SAMPLE)]
+            width = min(max(longest, 1), SAMPLE)
+            kept = rows[: max(self.budget // width, 1)]
+            self.budget -= len(kept) * width
             self.sampled |= longest > SAMPLE or len(kept) < len(rows)
-            rows = [spread(row, type(row)) if len(row) > SAMPLE else row for row in kept]
-        return (lambda: iter(rows[0])) if len(rows) == 1 else (lambda: _chain(rows))
+            rows, exact = [items_of(row, SAMPLE)[0] for row in kept], True
+        if len(rows) == 1:
+            return lambda: _iterate(rows[0])
+        return lambda: itertools.chain.from_iterable(rows if exact else map(_iterate, rows))
 
-    def _mixed(self, items: Callable[[], Iterator[Any]], others: set[type]) -> Elements:
-        """Read a level where sequences stand beside other things, such as arrays."""
-        self._check_cycle()
-        if not self.cyclic and len(self.shape) < MAX_DEPTH:
-            beside = read_elements(
-                lambda: (item for item in items() if type(item) in others), others, self.thorough
-            )
-            if beside.shape:  # arrays can line up with lists
-                inner = _Levels([i for i in items() if type(i) not in others], self.thorough)
-                inner.shape = self.shape[:-1]
-                below = inner.descend()
-                self.sampled |= inner.sampled
-                shape = (*inner.shape[len(self.shape) :], *(below.shape or ()))
-                if shape == beside.shape and not inner.ragged and not below.ragged:
-                    return beside.joined(below)
-        self.ragged = self.ragged or f"the items along axis {len(self.shape) - 1} differ in shape"
+    def _mixed(self, items: Items, others: set[type]) -> Elements:
+        """Read a level where sequences stand beside other things. Only arrays can line up."""
+        depth = len(self.shape)
+        beside = read_elements(
+            lambda: (i for i in items() if type(i) in others), others, self.thorough
+        )
+        if beside.shape and not self.ragged:
+            below = self.descend([item for item in items() if type(item) not in others])
+            inner, self.shape = self.shape[depth:], self.shape[:depth]
+            if below.shape is not None and (*inner, *below.shape) == beside.shape:
+                return beside.joined(below)
+        return self._give_up(f"the items along axis {depth - 1} differ in shape")
+
+    def _give_up(self, reason: str) -> Elements:
+        self.cyclic = self.cyclic or _contains_itself(
+            self.root, None if self.thorough else MAX_SAMPLED
+        )
+        self.ragged = "it contains itself" if self.cyclic else self.ragged or reason
         return Elements.objects()
 
-    def _check_cycle(self) -> None:
-        """Search depth-first for a sequence that is inside itself."""
-        inside: dict[int, Iterator[Any]] = {id(self.root): iter(_plain(self.root))}
-        done: set[int] = set()
-        for _ in itertools.count() if self.thorough else range(MAX_SAMPLED):
-            if not inside:
-                return
-            item = next(next(reversed(inside.values())), inside)
-            if item is inside:
-                done.add(inside.popitem()[0])
-            elif id(item) in inside:
-                self.cyclic, self.ragged = True, "it contains itself"
-                return
-            elif is_a(item, _SEQUENCES) and id(item) not in done:
-                inside[id(item)] = iter(_plain(item))
+    def _first_mismatch(self) -> str:
+        """Say which row of the level being opened is the first of another length."""
+        seen: set[tuple[int, int]] = set()
+
+        def rows(row: Any, path: str, depth: int) -> Iterator[tuple[str, int]]:
+            if not depth:
+                yield path, _length(row)
+            elif (id(row), depth) not in seen:
+                seen.add((id(row), depth))
+                for index, item in enumerate(_iterate(row)):
+                    if is_a(item, SEQUENCES):
+                        yield from rows(item, f"{path}[{index}]", depth - 1)
+
+        found = rows(self.root, "", len(self.shape))
+        first, expected = next(found)
+        path, length = next(row for row in found if row[1] != expected)
+        return f"{path} has length {length:,}, and {first} has {expected:,}"
 
 
-def _plain(row: Any) -> Any:
-    """The row as an exact list or tuple, without a call to a subclass's methods."""
-    if type(row) is list or type(row) is tuple:
-        return row
-    base: Any = next(base for base in _SEQUENCES if is_a(row, base))
-    return list(base.__iter__(row))
+def _contains_itself(root: object, most: int | None) -> bool:
+    """Search depth-first, for `most` steps, for a sequence that is inside itself."""
+    inside: dict[int, Iterator[Any]] = {id(root): _iterate(root)}
+    done: set[int] = set()
+    for _ in itertools.islice(itertools.count(), most):
+        if not inside:
+            break
+        item = next(next(reversed(inside.values())), inside)
+        if item is inside:
+            done.add(inside.popitem()[0])
+        elif id(item) in inside:
+            return True
+        elif is_a(item, SEQUENCES) and id(item) not in done:
+            inside[id(item)] = _iterate(item)
+    return False
+
+
+def _base_of(row: object) -> Any:
+    """The built-in class through which a row is read, so that no override runs."""
+    return list if is_a(row, list) else tuple if is_a(row, tuple) else collections.deque
+
+
+def _length(row: object) -> int:
+    length: int = _base_of(row).__len__(row)
+    return length
+
+
+def _iterate(row: object) -> Iterator[Any]:
+    items: Iterator[Any] = _base_of(row).__iter__(row)
+    return items
 
 
 def _distinct(rows: list[Any]) -> list[Any]:

@@ -19,7 +19,19 @@ from arraylens.model.dtype import INT64, OBJECT
 from arraylens.model.extent import Extent, held_bytes
 from arraylens.model.path import Step, is_literal
 
-_ADVICE = {"compact": "{}.copy()"}
+
+def _compact(value: Descriptor) -> str:
+    """copy() shares the index and any Arrow buffers. So does take(), unless it must reorder."""
+    dtypes = [total.dtype for total in value.totals] or [value.dtype]
+    plain = (
+        value.kind != "index"
+        and not value.index_bytes
+        and not any(t and t.nullable for t in dtypes)
+    )
+    return "{}.copy()" if plain else "{0}.take(range(-len({0}), 0))"
+
+
+_ADVICE = {"compact": _compact}
 
 
 def _extents(value: pd.DataFrame | pd.Series) -> list[Extent]:
@@ -61,6 +73,7 @@ def _describe_frame(frame: pd.DataFrame, thorough: bool) -> Descriptor:
         length=len(labels),
         columns=tuple(Column(label_text(label), dtypes[block]) for label, block in shown),
         totals=totals,
+        index_bytes=internals.nbytes_of(index) or 0,
     )
 
 
@@ -88,7 +101,7 @@ def _describe_series(series: pd.Series, thorough: bool) -> Descriptor:
     found = _describe_values(
         "series", series, manager.blocks[0].values, len(index), _extents(series)
     )
-    return replace(found, facts=(_index_fact(index),))
+    return replace(found, facts=(_index_fact(index),), index_bytes=internals.nbytes_of(index) or 0)
 
 
 def _index_extents(index: Any) -> list[Extent]:
@@ -152,9 +165,7 @@ ADAPTERS: dict[type | str, Adapter] = {
         "pandas", _describe_frame, internals.fingerprint, _extents, tree=_COLUMNS, advice=_ADVICE
     ),
     pd.Series: Adapter("pandas", _describe_series, internals.fingerprint, _extents, advice=_ADVICE),
-    pd.Index: Adapter(
-        "pandas", _describe_index, extents=_index_extents, advice={"compact": "{}.copy(deep=True)"}
-    ),
+    pd.Index: Adapter("pandas", _describe_index, extents=_index_extents, advice=_ADVICE),
     pd.api.extensions.ExtensionArray: Adapter(
         "pandas", _describe_extension_array, extents=_index_extents, advice=_ADVICE
     ),

@@ -9,7 +9,7 @@ from arraylens.libraries.torch.dtypes import from_native, to_native
 from arraylens.model.descriptor import Inferred
 from arraylens.model.dtype import DType
 
-_EXAMPLES = {"bool": True, "int": 1, "uint": 1, "float": 1.0, "complex": 1j}
+_EXAMPLES = {"bool": True, "int": 1, "float": 1.0, "complex": 1j}
 
 
 def stacked(python_kinds: Iterable[str], dtypes: Iterable[DType]) -> Inferred:

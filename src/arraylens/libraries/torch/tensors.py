@@ -1,6 +1,8 @@
 """Tensors of every layout, read through the base class so that no subclass or mode runs."""
 
+import contextlib
 import math
+import operator
 from typing import Any
 
 import torch
@@ -39,6 +41,7 @@ _SPARSE_PARTS = {
     torch.sparse_csc: _COLUMNS,
     torch.sparse_bsc: _COLUMNS,
 }
+_summary = operator.attrgetter("nbytes", "dtype", "requires_grad", "_version")
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
 
 ADVICE = {"compact": "{}.clone()", "contiguous": "{}.contiguous()"}
@@ -103,6 +106,15 @@ def tensor_fingerprint(tensor: torch.Tensor) -> object:
             pass  # it has no storage, no strides or no version
         version = None if Base.is_inference(tensor) else _version(tensor)
         return describe_tensor(tensor), tensor_extents(tensor), version
+
+
+def tensors_fingerprint(tensors: list[torch.Tensor]) -> object:
+    """A model's worth of fingerprints, with each loop in C."""
+    with unobserved(), contextlib.suppress(RuntimeError):
+        if type(tensors[0]) in _PLAIN and all(map(_is_leaf, tensors)):
+            grads = [_storage_address(grad) for grad in map(_grad, tensors) if grad is not None]
+            return list(map(_storage_address, tensors)), list(map(_summary, tensors)), grads
+    return list(map(tensor_fingerprint, tensors))
 
 
 def tensor_extents(tensor: torch.Tensor) -> list[Extent]:
@@ -206,7 +218,8 @@ def _facts(tensor: torch.Tensor) -> tuple[Fact, ...]:
         size = bytes_text(held_bytes(_storages(grad)))
         facts += (Fact("gradient", f"{from_native(_dtype(grad))}, {size}"),)
     if _is_quantized(tensor):
-        facts += (Fact("quantization", str(Base.qscheme(tensor)).removeprefix("torch.")),)
+        with contextlib.suppress(RuntimeError):  # one made by torch.empty has no scheme
+            facts += (Fact("quantization", str(Base.qscheme(tensor)).removeprefix("torch.")),)
     return facts
 
 
@@ -231,5 +244,6 @@ TENSOR = Adapter(
     tensor_extents,
     tree=listed_tree(_children),
     advice=ADVICE,
+    fingerprint_many=tensors_fingerprint,
 )
 LAZY_TENSOR = Adapter("torch", _describe_lazy, extents=lambda _: ())

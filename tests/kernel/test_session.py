@@ -1,0 +1,167 @@
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arraylens.kernel import calls, protocol
+from arraylens.kernel.handlers import details
+from tests.support.shell import CallFailed, Panel
+
+
+def names(update):
+    return [row["label"] for row in update["rows"]]
+
+
+def hooks(shell):
+    return [len(shell.ipython.events.callbacks[name]) for name in ("pre_run_cell", "post_run_cell")]
+
+
+def test_a_snapshot_and_then_a_numbered_update_after_each_cell(shell, panel):
+    shell.run("import numpy as np\na = np.zeros(3); b = a[:1]")
+    shell.run("a")
+    shell.run("del a; c = 1; 1 / 0", fails=True)
+    assert [(m["number"], m["snapshot"], names(m), m["removed"]) for m in panel.messages] == [
+        (1, True, [], []),
+        (2, False, ["np", "a", "b"], []),
+        (3, False, [], []),
+        (4, False, ["c"], ["a"]),
+    ]
+    assert (panel.last["held"], panel.last["cell"]) == ({"cpu": 24}, {"count": 3, "failed": True})
+
+
+def test_a_name_of_ipythons_is_listed_once_the_user_rebinds_it(shell, panel):
+    shell.run("Out = 3")
+    assert names(panel.last) == ["Out"]
+
+
+def test_watching_adds_no_name_and_no_history(shell):
+    before = set(shell.ns), list(shell.ns["In"])
+    Panel(shell.ns).session.close()
+    assert (set(shell.ns), shell.ns["In"]) == before
+
+
+def test_with_no_viewer_nothing_runs_after_a_cell(shell):
+    before = hooks(shell)
+    panel = Panel(shell.ns)
+    panel.send("subscribe", viewer="second")
+    panel.send("unsubscribe", viewer="test")
+    assert hooks(shell) != before
+    panel.send("unsubscribe", viewer="second")
+    assert hooks(shell) == before
+
+
+def test_a_silent_viewer_lapses_and_can_come_back(shell, monkeypatch):
+    monkeypatch.setattr(protocol, "LEASE", 4)
+    before = hooks(shell)
+    panel = Panel(shell.ns)
+    for count in range(6):
+        shell.run(f"n{count} = 0")
+    assert [m.get("renew", False) for m in panel.messages] == [False, False, True, False, False]
+    assert hooks(shell) == before
+    panel.send("renew", viewer="test")
+    assert (panel.last["snapshot"], len(panel.last["rows"])) == (True, 6)
+    panel.session.close()
+
+
+def test_an_interrupted_refresh_leaves_a_gap_and_no_traceback(shell, panel, capsys):
+    shell.run(
+        "armed = [1]\nclass Slow:\n"
+        "    def __descriptor__(self):\n        if armed and armed.pop(): raise KeyboardInterrupt\n"
+        "x = Slow()"
+    )
+    shell.run("y = 1")
+    assert [m["number"] for m in panel.messages] == [1, 3]
+    assert {"x", "y"} <= set(names(panel.last))
+    assert "KeyboardInterrupt" not in "".join(capsys.readouterr())
+
+
+def test_reset_and_shadowed_builtins(shell, panel):
+    shell.run("len = type = list = dict = id = isinstance = None; x = [1, 2]")
+    assert panel.last["rows"][-1]["summary"] == "list int64[2]"
+    shell.run("%reset -f")
+    assert "x" in panel.last["removed"]
+
+
+def test_large_integers_reach_the_browser_as_text(shell, panel):
+    shell.run("import numpy as np\nx = np.broadcast_to(np.int8(0), 2**53 + 1)")
+    assert panel.last["rows"][-1]["descriptor"]["shape"] == ["9007199254740993"]
+
+
+def test_members_come_in_pages(shell, panel):
+    shell.run("table = {f'k{i}': i for i in range(1000)}")
+    assert panel.call("details.describe", path="table")["members"] == 1000
+    rows = panel.call("details.members", path="table", start=998, count=50)["rows"]
+    assert [(r["path"], r["descriptor"]["preview"]) for r in rows] == [
+        ("table['k998']", "998"),
+        ("table['k999']", "999"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("method", "params", "message"),
+    [
+        ("details.describe", {"path": "gone"}, "No variable is named 'gone'"),
+        ("details.describe", {"path": 3}, "Expected `str`"),
+        ("details.members", {"path": "In", "start": 0, "count": 10**6}, "<= 200"),
+        ("details.paths", {}, "no method"),
+        ("os.system", {}, "no method"),
+    ],
+)
+def test_a_bad_call_fails_alone(panel, method, params, message):
+    with pytest.raises(CallFailed, match=message):
+        panel.call(method, **params)
+
+
+JSON = st.recursive(st.none() | st.integers() | st.text(max_size=3), st.lists, max_leaves=3)
+TYPES = st.sampled_from(["call", "resume", "subscribe", "other"])
+
+
+@given(JSON | st.fixed_dictionaries({"type": TYPES}, optional={"id": JSON, "method": JSON}))
+def test_a_malformed_message_gets_a_failure(panel, message):
+    panel.messages.clear()
+    panel.session.receive(message)
+    assert [m["type"] for m in panel.messages] == ["failure"]
+
+
+@pytest.fixture
+def long_call(panel, monkeypatch):
+    ended = []
+
+    def count(context):
+        try:
+            for step in range(3):
+                time.sleep(0.002)
+                yield step / 3
+            return "counted"
+        finally:
+            ended.append(True)
+
+    monkeypatch.setattr(calls, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(details, "HANDLERS", (count,))
+    panel.send("call", id="1", method="details.count", params={})
+    assert (panel.last["type"], ended) == ("progress", [])
+    return ended
+
+
+def test_a_long_call_runs_in_slices(panel, long_call):
+    for _ in range(3):
+        panel.send("resume", id="1")
+    assert [m.get("fraction", m.get("result")) for m in panel.messages[1:]] == [
+        0,
+        1 / 3,
+        2 / 3,
+        "counted",
+    ]
+
+
+def test_a_long_call_can_be_cancelled(panel, long_call):
+    panel.send("cancel", id="1")
+    assert long_call == [True]
+
+
+def test_a_long_call_lets_go_before_a_cell_runs(shell, panel, long_call):
+    shell.ns["ended"] = long_call
+    assert shell.run("len(ended)").result == 1
+    panel.send("resume", id="1")
+    assert panel.last["message"] == "Stopped, because a cell ran."
