@@ -1,7 +1,10 @@
 """An element type, in terms that no single library owns."""
 
 import math
+import re
 from typing import Literal
+
+from msgspec.structs import replace
 
 from arraylens.model.record import Record
 
@@ -23,6 +26,8 @@ DTypeKind = Literal[
     "object",
     "other",
 ]
+
+_TEMPORAL = re.compile(r"(?:datetime|timedelta)64\[(\w+)(?:, (.+))?\]")
 
 
 class Field(Record, frozen=True):
@@ -52,6 +57,18 @@ class DType(Record, frozen=True):
 
     def __str__(self) -> str:
         return self.spelling or self.name
+
+    @property
+    def unit(self) -> str | None:
+        """The unit of a datetime or timedelta, in NumPy's letters."""
+        found = _TEMPORAL.fullmatch(self.name)
+        return found[1] if found else "D" if self.name == "date32" else None
+
+    @property
+    def zone(self) -> str | None:
+        """The time zone of a datetime."""
+        found = _TEMPORAL.fullmatch(self.name)
+        return found[2] if found else None
 
     @property
     def padding(self) -> int:
@@ -86,3 +103,13 @@ def numeric(name: str, itemsize: int) -> DType:
     """The dtype with a library-neutral name, such as `uint8` or `float8_e4m3fn`."""
     kinds = (kind for prefix, kind in _KIND_BY_PREFIX.items() if name.startswith(prefix))
     return DType(name, next(kinds, "other"), itemsize)
+
+
+def temporal(kind: Literal["datetime", "timedelta"], unit: str, zone: str | None = None) -> DType:
+    """The dtype that counts `unit`s in 64 bits, under the name that NumPy or pandas gives it."""
+    return DType(f"{kind}64[{unit}, {zone}]" if zone else f"{kind}64[{unit}]", kind, 8)
+
+
+def nullable(dtype: DType, spelling: str) -> DType:
+    """The dtype as a library that tracks missing values has it, and as that library writes it."""
+    return replace(dtype, nullable=True, spelling=None if spelling == dtype.name else spelling)

@@ -1,5 +1,6 @@
 """NumPy's dtypes, translated at the edge."""
 
+import re
 import sys
 from typing import Any
 
@@ -18,6 +19,7 @@ _KINDS: dict[str, DTypeKind] = {
     "O": "object",
 }
 _LONGEST_NAME = 2000
+_NAME = re.compile(r"[<>|]?\w+")  # NumPy reads anything more as a list of fields
 
 # Only dtypes without parts are remembered: a structured one can be renamed in place, and any
 # with metadata or a missing-value object may refer to the user's objects.
@@ -38,7 +40,13 @@ def to_native(dtype: DType) -> np.dtype[Any]:
     """The NumPy dtype with this name, in native byte order. Raises TypeError if there is none."""
     if dtype.fields:
         return np.dtype([(f.name, to_native(f.dtype), f.shape) for f in dtype.fields])
-    return np.dtype("T" if dtype.name.startswith("StringDType") else dtype.name)
+    if dtype.kind == "string" and (dtype.itemsize is None or "StringDType" in dtype.name):
+        return np.dtype("T")
+    if dtype.unit and not dtype.zone:
+        return np.dtype(f"{dtype.kind}64[{dtype.unit}]")
+    if not _NAME.fullmatch(dtype.name):
+        raise TypeError(f"NumPy has no {dtype}")
+    return np.dtype(dtype.name)
 
 
 def _translate(native: np.dtype[Any]) -> DType:

@@ -8,10 +8,16 @@ from msgspec.structs import replace
 
 from arraylens.libraries.introspect import package_of, type_name
 from arraylens.libraries.numpy.dtypes import from_native as from_numpy
-from arraylens.model.dtype import DType, DTypeKind
+from arraylens.libraries.numpy.dtypes import to_native as to_numpy
+from arraylens.libraries.registry import loaded
+from arraylens.model.dtype import DType, nullable
 from arraylens.model.text import clip
 
-_KINDS: dict[str, DTypeKind] = {"M": "datetime", "m": "timedelta", "U": "string", "S": "bytes"}
+_MASKED = {
+    "bool": "boolean",
+    **{f"{kind.lower()}{n}": f"{kind}{n}" for kind in ("Int", "UInt") for n in (8, 16, 32, 64)},
+    **{f"float{n}": f"Float{n}" for n in (32, 64)},
+}
 
 
 def from_native(native: Any) -> DType:
@@ -27,11 +33,30 @@ def from_native(native: Any) -> DType:
         return DType(spelling, "string", None, nullable=True)
     if isinstance(native, pd.CategoricalDtype):
         return DType(spelling, "categorical", None, nullable=True)
+    if isinstance(native, pd.ArrowDtype) and (arrow := loaded("pyarrow", "dtypes")):
+        return nullable(arrow.from_native(native.pyarrow_dtype), spelling)
     if native.kind in "biufc":
-        return replace(from_numpy(native.numpy_dtype), nullable=True, spelling=spelling)
-    kind = _KINDS.get(native.kind, "other")
-    if isinstance(native, pd.ArrowDtype) and kind == "other":
-        prefixes: tuple[DTypeKind, ...] = ("list", "struct", "decimal")
-        kind = next((prefix for prefix in prefixes if prefix in spelling.partition("<")[0]), kind)
-    itemsize = 8 if isinstance(native, pd.DatetimeTZDtype | pd.PeriodDtype) else None
-    return DType(spelling, kind, itemsize, nullable=True)
+        return nullable(from_numpy(native.numpy_dtype), spelling)
+    if isinstance(native, pd.DatetimeTZDtype):
+        return DType(spelling, "datetime", 8, nullable=True)
+    itemsize = 8 if isinstance(native, pd.PeriodDtype) else None
+    return DType(spelling, "other", itemsize, nullable=True)
+
+
+def to_native(dtype: DType) -> Any:
+    """The dtype of a column with the same values, nullable if `dtype` is. Raises TypeError."""
+    name = dtype.name
+    match dtype.kind:
+        case "bool" | "int" | "uint" | "float" if dtype.nullable and name in _MASKED:
+            return pd.api.types.pandas_dtype(_MASKED[name])
+        case "string":
+            return pd.api.types.pandas_dtype(name) if name == "str" else pd.StringDtype()
+        case "categorical":
+            return pd.CategoricalDtype()
+        case "datetime" | "timedelta" if dtype.unit in ("s", "ms", "us", "ns"):
+            return pd.api.types.pandas_dtype(name)
+        case "bool" | "int" | "uint" | "float" | "complex" | "object":
+            native = to_numpy(dtype)
+            if native.isbuiltin == 1:  # 2 is for a type that ml_dtypes adds
+                return native
+    raise TypeError(f"pandas has no {dtype}")

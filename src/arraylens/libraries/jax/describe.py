@@ -1,0 +1,116 @@
+"""JAX's arrays, whole, sharded, deleted or abstract. Nothing here waits for a device."""
+
+import math
+from typing import Any
+
+import jax
+from msgspec.structs import replace
+
+from arraylens.libraries.adapter import Adapter
+from arraylens.libraries.introspect import instance_dict, type_name
+from arraylens.libraries.jax.dtypes import from_native
+from arraylens.model.descriptor import Descriptor, Fact
+from arraylens.model.extent import Extent, held_bytes
+from arraylens.model.text import bytes_text, clip, count_text, tuple_text
+
+
+def device_name(device: Any) -> str:
+    """A device as every library's descriptors name it."""
+    if device.platform == "gpu":
+        return f"{str(device).partition(':')[0]}:{device.local_hardware_id}"  # cuda or rocm
+    return "cpu" if device.platform == "cpu" else f"{device.platform}:{device.id}"
+
+
+def _place(sharding: Any, device: Any) -> str:
+    return "cpu" if "host" in (sharding.memory_kind or "") else device_name(device)
+
+
+def _extents(array: Any) -> list[Extent]:
+    """The shards that this process holds."""
+    if array.is_deleted():
+        return []
+    # Asking for the address of a result that is still being computed may wait for it. Until it
+    # is ready, the array's identity gives each shard a range of its own.
+    ready = array.is_ready()
+    return [
+        Extent(
+            _place(array.sharding, next(iter(shard.sharding.device_set))),
+            shard.unsafe_buffer_pointer() if ready else (id(array) << 96) + (index << 64),
+            shard.on_device_size_in_bytes(),
+        )
+        for index, shard in enumerate(array._arrays)
+    ]
+
+
+def _describe_abstract(value: object, aval: Any, *flags: str) -> Descriptor:
+    """What a shape and a dtype alone say."""
+    dtype = from_native(aval.dtype)
+    shape = tuple(length if type(length) is int else str(length) for length in aval.shape)
+    flags += ("weak",) if aval.weak_type else ()
+    found = Descriptor("array", type_name(value), "jax", dtype, shape, held_bytes=0, flags=flags)
+    if found.lengths is None or dtype.itemsize is None:
+        return found
+    return replace(found, nbytes=math.prod(found.lengths) * dtype.itemsize)
+
+
+def _describe_array(array: Any, thorough: bool) -> Descriptor:
+    found = replace(_describe_abstract(array, array.aval), type_name="Array")
+    if array.is_deleted():
+        return replace(found, flags=("deleted", *found.flags))
+    sharding, held = array.sharding, held_bytes(_extents(array))
+    places = {_place(sharding, device) for device in sharding.device_set}
+    found = replace(found, device=places.pop() if len(places) == 1 else None, held_bytes=held)
+    if len(sharding.device_set) == 1:
+        return found
+    flag = "replicated" if sharding.is_fully_replicated else "sharded"
+    facts = (
+        Fact("placement", _placement(sharding)),
+        Fact("local shape", tuple_text(sharding.shard_shape(array.shape))),
+        Fact("local", f"{bytes_text(held)} in {count_text(len(array._arrays), 'shard')}"),
+    )
+    return replace(found, flags=(flag, *found.flags), facts=facts)
+
+
+def _placement(sharding: Any) -> str:
+    if not isinstance(sharding, jax.sharding.NamedSharding):
+        return f"{type_name(sharding)} over {count_text(len(sharding.device_set), 'device')}"
+    mesh = ", ".join(f"{name}={size}" for name, size in sharding.mesh.shape.items())
+    return clip(f"P({', '.join(map(repr, sharding.spec))}) over a mesh of {mesh}", 200)
+
+
+def _fingerprint(array: Any) -> object:
+    # An array never changes, except that it can be deleted, as donating it does.
+    return array.is_deleted(), array.aval, array.sharding
+
+
+def _bits_of(keys: object) -> Any:
+    return instance_dict(keys)["_base_array"]
+
+
+def _describe_keys(keys: Any, thorough: bool) -> Descriptor:
+    found = _describe_array(_bits_of(keys), thorough)
+    return replace(found, dtype=from_native(keys.dtype), shape=keys.shape)
+
+
+def _abstract(flag: str) -> Adapter:
+    def describe(value: Any, thorough: bool) -> Descriptor:
+        return _describe_abstract(value, value.aval if flag == "traced" else value, flag)
+
+    return Adapter("jax", describe, extents=lambda _: ())
+
+
+ADAPTERS: dict[type | str, Adapter] = {
+    "jax._src.array:ArrayImpl": Adapter("jax", _describe_array, _fingerprint, _extents),
+    jax.core.Tracer: _abstract("traced"),
+    jax.core.ShapedArray: _abstract("abstract"),
+    jax.ShapeDtypeStruct: _abstract("abstract"),
+    **dict.fromkeys(
+        ("jax._src.prng:PRNGKeyArray", "jax._src.random.prng:PRNGKeyArray"),
+        Adapter(
+            "jax",
+            _describe_keys,
+            lambda keys: _fingerprint(_bits_of(keys)),
+            lambda keys: _extents(_bits_of(keys)),
+        ),
+    ),
+}

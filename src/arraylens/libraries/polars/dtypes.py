@@ -1,0 +1,84 @@
+"""polars's dtypes, translated at the edge. Every one of them is nullable."""
+
+from typing import Any
+
+import polars as pl
+
+from arraylens.libraries.introspect import package_of, type_name
+from arraylens.model.dtype import BOOL, DType, DTypeKind, Field, nullable, numeric, temporal
+from arraylens.model.text import clip
+
+_PLAIN = {
+    "Boolean": BOOL,
+    **{
+        f"{family}{bits}": numeric(f"{family.lower()}{bits}", bits // 8)
+        for family in ("Int", "UInt", "Float")
+        for bits in (8, 16, 32, 64, 128)
+        if hasattr(pl, f"{family}{bits}")
+    },
+    "String": DType("string", "string", None),
+    "Binary": DType("binary", "bytes", None),
+    "Date": DType("date32", "datetime", 4),
+    "Time": DType("time64[ns]", "other", 8),
+    "Null": DType("null", "other", None),
+    "Object": DType("object", "object", 8),
+    "Categorical": DType("category", "categorical", None),
+}
+_CLASS_NAMES = {dtype.name: name for name, dtype in _PLAIN.items()}
+_KINDS: dict[str, DTypeKind] = {"List": "list", "Array": "list", "Decimal": "decimal"}
+
+
+def from_native(native: Any) -> DType:
+    """The library-neutral form of a polars dtype. `Int64` is a nullable `int64`."""
+    if isinstance(native, type):  # polars lets a class stand for its default instance
+        native = native()
+    name = type_name(native)
+    if package_of(type(native)) != "polars":  # an extension type, whose repr is not polars's
+        return DType(name, "other", None, nullable=True)
+    if name in _PLAIN:
+        return nullable(_PLAIN[name], name)
+    if isinstance(native, pl.Enum):  # its text would list every category
+        return DType(name, "categorical", None, nullable=True)
+    if isinstance(native, pl.Datetime):
+        return nullable(temporal("datetime", native.time_unit, native.time_zone), _text(native))
+    if isinstance(native, pl.Duration):
+        return nullable(temporal("timedelta", native.time_unit), _text(native))
+    if isinstance(native, pl.Struct):
+        fields = tuple(Field(clip(field.name), from_native(field.dtype)) for field in native.fields)
+        text = ", ".join(f"{field.name!r}: {field.dtype}" for field in fields)
+        return DType(clip(f"Struct({{{text}}})", 200), "struct", None, nullable=True, fields=fields)
+    return DType(_text(native), _KINDS.get(name, "other"), None, nullable=True)
+
+
+def to_native(dtype: DType) -> Any:
+    """The polars dtype that holds the same values. Raises TypeError if there is none."""
+    if dtype.name in _CLASS_NAMES:
+        return getattr(pl, _CLASS_NAMES[dtype.name])()
+    if dtype.fields and not any(field.shape for field in dtype.fields):
+        return pl.Struct({field.name: to_native(field.dtype) for field in dtype.fields})
+    unit: Any = dtype.unit
+    match dtype.kind, dtype.unit:
+        case "string", _:
+            return pl.String()
+        case "bytes", _:
+            return pl.Binary()
+        case "datetime", "D":
+            return pl.Date()
+        case "datetime", "ms" | "us" | "ns":
+            return pl.Datetime(unit, dtype.zone)
+        case "timedelta", "ms" | "us" | "ns":
+            return pl.Duration(unit)
+    raise TypeError(f"polars has no {dtype}")
+
+
+def _text(native: object) -> str:
+    if isinstance(native, pl.Datetime):
+        zone = f", {native.time_zone!r}" if native.time_zone else ""
+        return f"Datetime({native.time_unit!r}{zone})"
+    if isinstance(native, pl.Duration):
+        return f"Duration({native.time_unit!r})"
+    if isinstance(native, pl.Array):
+        return clip(f"Array({from_native(native.inner)}, {native.size})", 200)
+    if isinstance(native, pl.List):
+        return clip(f"List({from_native(native.inner)})", 200)
+    return clip(str(native), 200)

@@ -1,0 +1,129 @@
+"""Arrow's arrays, tables, tensors, scalars and types."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+from msgspec.structs import replace
+
+from arraylens.libraries.adapter import Adapter
+from arraylens.libraries.builtins.buffers import BUFFER
+from arraylens.libraries.frames import column_tree, describe_frame
+from arraylens.libraries.introspect import is_a, type_name
+from arraylens.libraries.pyarrow.dtypes import from_native
+from arraylens.model.descriptor import Descriptor, Fact, Total
+from arraylens.model.extent import Extent, held_bytes
+
+_TABLES = (pa.Table, pa.RecordBatch)
+_LISTS = (pa.ListArray, pa.LargeListArray, pa.FixedSizeListArray)
+
+
+def extents_of(value: Any) -> list[Extent]:
+    """The allocations under an array, a chunked array or a table."""
+    columns = value.columns if is_a(value, _TABLES) else [value]
+    return [
+        _extent(buffer)
+        for column in columns
+        for chunk in (column.chunks if is_a(column, pa.ChunkedArray) else [column])
+        for array in (chunk, *_dictionaries(chunk))
+        for buffer in array.buffers()
+        if buffer is not None
+    ]
+
+
+def _extent(buffer: Any) -> Extent:
+    """The whole buffer of which this one may be a slice."""
+    while buffer.parent is not None:
+        buffer = buffer.parent
+    place = "cpu" if buffer.is_cpu else f"{buffer.device_type.name}:{buffer.device.device_id}"
+    return Extent(place.lower(), buffer.address, buffer.size)
+
+
+def _dictionaries(array: Any) -> Iterator[Any]:
+    """The dictionaries at any depth, whose buffers `buffers()` leaves out."""
+    if is_a(array, pa.DictionaryArray):
+        yield array.dictionary
+    elif is_a(array, _LISTS):
+        yield from _dictionaries(array.values)
+    elif is_a(array, pa.StructArray):
+        for index in range(array.type.num_fields):
+            yield from _dictionaries(array.field(index))
+
+
+def _total(column: Any) -> Total:
+    dtype = from_native(column.type)
+    if not column.is_cpu:  # measuring would read offsets from the device
+        return Total(dtype, next((e.device for e in extents_of(column)), None), 1, None)
+    try:
+        return Total(dtype, "cpu", 1, column.nbytes)
+    except (pa.ArrowTypeError, pa.ArrowNotImplementedError):  # it cannot measure the view types
+        return Total(dtype, "cpu", 1, None)
+
+
+def _describe_array(array: Any, thorough: bool) -> Descriptor:
+    total = _total(array)
+    chunks = array.num_chunks if is_a(array, pa.ChunkedArray) else 1
+    return Descriptor(
+        "array",
+        type_name(array),
+        "pyarrow",
+        total.dtype,
+        (len(array),),
+        total.device,
+        total.nbytes,
+        held_bytes(extents_of(array)),
+        facts=() if chunks == 1 else (Fact("chunks", f"{chunks:,}"),),
+    )
+
+
+def _describe_table(table: Any, thorough: bool) -> Descriptor:
+    totals = [_total(column) for column in table.columns]
+    found = describe_frame(table, "pyarrow", table.num_rows, table.schema.names, totals)
+    return replace(found, held_bytes=held_bytes(extents_of(table)))
+
+
+def _fingerprint(value: Any) -> object:
+    # These never change, so this only tells a value from an earlier one at the same address.
+    types = value.schema if is_a(value, _TABLES) else value.type
+    return len(value), str(types), value.get_total_buffer_size() if value.is_cpu else None
+
+
+def _describe_tensor(tensor: Any, thorough: bool) -> Descriptor:
+    found = BUFFER.describe(tensor, thorough)
+    return replace(found, library="pyarrow", held_bytes=None, offset=None)
+
+
+def _describe_scalar(scalar: Any, thorough: bool) -> Descriptor:
+    return Descriptor("scalar", type_name(scalar), "pyarrow", from_native(scalar.type), (), "cpu")
+
+
+def _scalar_text(scalar: Any) -> str:
+    is_number = from_native(scalar.type).kind in ("bool", "int", "uint", "float")
+    return str(scalar.as_py()) if is_number else ""
+
+
+def _describe_type(native: Any, thorough: bool) -> Descriptor:
+    return Descriptor("dtype", type_name(native), "pyarrow", from_native(native), ())
+
+
+_ARRAY = Adapter("pyarrow", _describe_array, _fingerprint, extents_of)
+_TABLE = Adapter(
+    "pyarrow",
+    _describe_table,
+    _fingerprint,
+    extents_of,
+    tree=column_tree(lambda table: table.schema.names, lambda table, index: table.column(index)),
+)
+
+ADAPTERS: dict[type | str, Adapter] = {
+    **dict.fromkeys((pa.Array, pa.ChunkedArray), _ARRAY),
+    **dict.fromkeys(_TABLES, _TABLE),
+    pa.Tensor: Adapter("pyarrow", _describe_tensor, BUFFER.fingerprint, BUFFER.extents),
+    pa.Scalar: Adapter(
+        "pyarrow",
+        _describe_scalar,
+        lambda scalar: (str(scalar.type), _scalar_text(scalar)),
+        preview=_scalar_text,
+    ),
+    pa.DataType: Adapter("pyarrow", _describe_type),
+}

@@ -1,0 +1,76 @@
+"""Arrow's types, translated at the edge. Every one of them is nullable."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from arraylens.model.dtype import DType, DTypeKind, Field, nullable, numeric, temporal
+from arraylens.model.text import clip
+
+_NUMBERS = {
+    "bool": pa.bool_(),
+    **{
+        name: pa.type_for_alias(name)
+        for name in (
+            *(f"{family}{bits}" for family in ("int", "uint") for bits in (8, 16, 32, 64)),
+            *("float16", "float32", "float64"),
+        )
+    },
+}
+_NAMES = {native.id: name for name, native in _NUMBERS.items()}
+_KINDS: dict[str, DTypeKind] = {
+    "string": "string",
+    "binary": "bytes",
+    "date": "datetime",
+    "decimal": "decimal",
+    "dictionary": "categorical",
+    "list": "list",
+}
+
+
+def from_native(native: Any) -> DType:
+    """The library-neutral form of an Arrow type. `double` is a nullable `float64`."""
+    spelling = clip(str(native), 200)
+    if native.id in _NAMES:
+        return nullable(numeric(_NAMES[native.id], max(native.bit_width // 8, 1)), spelling)
+    if pa.types.is_timestamp(native):
+        return nullable(temporal("datetime", native.unit, native.tz), spelling)
+    if pa.types.is_duration(native):
+        return nullable(temporal("timedelta", native.unit), spelling)
+    if pa.types.is_struct(native):
+        fields = tuple(Field(clip(field.name), from_native(field.type)) for field in native)
+        return DType(spelling, "struct", None, nullable=True, fields=fields)
+    family = spelling.partition("<")[0]
+    kind: DTypeKind = next((kind for word, kind in _KINDS.items() if word in family), "other")
+    name = "date32" if native == pa.date32() else spelling
+    return nullable(DType(name, kind, _itemsize(native)), spelling)
+
+
+def to_native(dtype: DType) -> Any:
+    """The Arrow type that holds the same values. Raises TypeError if there is none."""
+    if dtype.name in _NUMBERS:
+        return _NUMBERS[dtype.name]
+    if dtype.fields and not any(field.shape for field in dtype.fields):
+        return pa.struct([(field.name, to_native(field.dtype)) for field in dtype.fields])
+    match dtype.kind, dtype.unit:
+        case "datetime", "s" | "ms" | "us" | "ns":
+            return pa.timestamp(dtype.unit, dtype.zone)
+        case "datetime", "D":
+            return pa.date32()
+        case "timedelta", "s" | "ms" | "us" | "ns":
+            return pa.duration(dtype.unit)
+    try:
+        if dtype.kind in ("string", "bytes", "datetime", "other"):
+            return pa.type_for_alias(dtype.name)
+    except ValueError:
+        if dtype.kind in ("string", "bytes"):
+            return pa.string() if dtype.kind == "string" else pa.binary()
+    raise TypeError(f"Arrow has no {dtype}")
+
+
+def _itemsize(native: Any) -> int | None:
+    try:
+        width: int = native.bit_width // 8
+    except ValueError:  # the width varies
+        return None
+    return width

@@ -1,0 +1,46 @@
+"""SciPy's sparse arrays and matrices."""
+
+import math
+
+from arraylens.libraries.adapter import Adapter
+from arraylens.libraries.introspect import instance_dict, type_name
+from arraylens.libraries.scipy.dtypes import from_native
+from arraylens.libraries.sparse import FORMATS, shape_of, sparse_adapter
+from arraylens.model.descriptor import Descriptor, Fact
+
+
+def _builder(layout: str) -> Adapter:
+    """The adapter for a format whose entries are Python objects, so that its memory is unknown."""
+
+    def describe(value: object, thorough: bool) -> Descriptor:
+        stored, shape = instance_dict(value), shape_of(value)
+        native = stored["dtype"]
+        count = None
+        if layout == "dok":
+            count = len(stored["_dict"])
+        elif thorough:
+            count = sum(map(len, stored["rows"]))
+        return Descriptor(
+            "array",
+            type_name(value),
+            "scipy",
+            from_native(native),
+            shape,
+            "cpu",
+            math.prod(shape) * native.itemsize,
+            flags=(f"sparse {layout}",),
+            facts=() if count is None else (Fact("stored entries", f"{count:,}"),),
+        )
+
+    return Adapter("scipy", describe, extents=lambda _: ())
+
+
+_BY_FORMAT = {
+    **{layout: sparse_adapter("scipy", layout) for layout in FORMATS},
+    **{layout: _builder(layout) for layout in ("lil", "dok")},
+}
+
+# Each format's array and matrix classes share a base, which stands before dict in dok's bases.
+ADAPTERS: dict[type | str, Adapter] = {
+    f"scipy.sparse._{layout}:_{layout}_base": adapter for layout, adapter in _BY_FORMAT.items()
+}

@@ -1,0 +1,63 @@
+"""Sparse arrays in SciPy's formats, which CuPy follows: a shape, and a few dense arrays."""
+
+import math
+from typing import Any
+
+from arraylens.libraries.adapter import Adapter, listed_tree
+from arraylens.libraries.introspect import instance_dict, type_name
+from arraylens.libraries.registry import adapter_for
+from arraylens.libraries.survey import extents, fingerprint
+from arraylens.model.descriptor import Descriptor, Fact
+from arraylens.model.extent import Extent, held_bytes
+from arraylens.model.path import Step
+
+FORMATS = ("csr", "csc", "coo", "bsr", "dia")
+
+_PARTS = ("data", "indices", "indptr", "offsets", "coords", "row", "col")
+
+
+def sparse_adapter(library: str, layout: str) -> Adapter:
+    """The adapter for one of FORMATS."""
+
+    def describe(value: object, thorough: bool) -> Descriptor:
+        shape, parts = shape_of(value), _parts(value)
+        data = adapter_for(type(parts["data"])).describe(parts["data"], False)
+        assert data.dtype
+        return Descriptor(
+            "array",
+            type_name(value),
+            library,
+            data.dtype,
+            shape,
+            data.device,
+            math.prod(shape) * (data.dtype.itemsize or 0),
+            held_bytes(_extents(value)),
+            flags=(f"sparse {layout}",),
+            # The diagonals' array is padded, so its size is no count of entries.
+            facts=() if layout == "dia" else (Fact("stored entries", f"{data.size:,}"),),
+        )
+
+    return Adapter(library, describe, _fingerprint, _extents, tree=listed_tree(_children))
+
+
+def shape_of(value: object) -> tuple[int, ...]:
+    """The shape of a sparse array in any format."""
+    return tuple(map(int, instance_dict(value)["_shape"]))
+
+
+def _parts(value: object) -> dict[str, Any]:
+    stored = instance_dict(value)
+    return {name: stored[name] for name in _PARTS if name in stored}
+
+
+def _children(value: object) -> list[tuple[Step, object]]:
+    return [(Step("attribute", name), part) for name, part in _parts(value).items()]
+
+
+def _extents(value: object) -> list[Extent]:
+    return [e for part in _parts(value).values() for e in extents(part, adapter_for(type(part)))]
+
+
+def _fingerprint(value: object) -> object:
+    parts = _parts(value).values()
+    return shape_of(value), [fingerprint(part, adapter_for(type(part))) for part in parts]

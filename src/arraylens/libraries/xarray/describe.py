@@ -1,0 +1,168 @@
+"""xarray's labelled arrays and datasets, described by the arrays inside them. Nothing is loaded."""
+
+import itertools
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import xarray as xr
+from msgspec.structs import replace
+from xarray.core import indexing
+
+from arraylens.libraries import survey
+from arraylens.libraries.adapter import Adapter, Tree, listed_tree
+from arraylens.libraries.introspect import is_a, type_name
+from arraylens.libraries.labels import label_text
+from arraylens.libraries.registry import adapter_for
+from arraylens.libraries.totals import describe_container
+from arraylens.libraries.xarray.dtypes import from_native
+from arraylens.model.descriptor import Descriptor, Fact
+from arraylens.model.extent import Extent, held_bytes
+from arraylens.model.path import Step, is_literal
+from arraylens.model.text import clip
+
+_stored = object.__getattribute__
+_WRAPPERS = (
+    indexing.MemoryCachedArray,
+    indexing.CopyOnWriteArray,
+    indexing.NumpyIndexingAdapter,
+    indexing.PandasIndexingAdapter,
+)
+
+
+def data_of(value: object) -> Any:
+    """What a DataArray or Variable wraps: an array, an index, or a reader of a file."""
+    data = _stored(_variables(value)[0], "_data")
+    while is_a(data, _WRAPPERS):
+        data = data.array
+    return data
+
+
+def _variables(value: object) -> list[object]:
+    """A Variable alone, or a DataArray's own and then its coordinates."""
+    if is_a(value, xr.DataArray):
+        return [_stored(value, "_variable"), *_stored(value, "_coords").values()]
+    return [value]
+
+
+def _extents(value: object) -> list[Extent]:
+    parts = map(data_of, _variables(value))
+    return [extent for part in parts for extent in survey.extents(part, adapter_for(type(part)))]
+
+
+def _fingerprint(value: object) -> object:
+    coordinates = _stored(value, "_coords") if is_a(value, xr.DataArray) else ()
+    marks: list[object] = [_names(coordinates)]
+    for variable in _variables(value):
+        data = data_of(variable)
+        marks += _names(_stored(variable, "_dims")), adapter_for(type(data)).fingerprint_of(data)
+    return marks
+
+
+def _names(labels: Iterable[object]) -> str:
+    return clip(", ".join(map(label_text, itertools.islice(labels, 100))), 200)
+
+
+def _describe_array(value: object, thorough: bool) -> Descriptor:
+    variable, data = _variables(value)[0], data_of(value)
+    found = adapter_for(type(data)).describe(data, False)
+    if is_a(wrapper := _stored(variable, "_data"), indexing.PandasIndexingAdapter):
+        # The index may be stored in a wider type than the one that the variable presents.
+        found = _presented(wrapper, found)
+    facts = [Fact("dims", _names(_stored(variable, "_dims")))]
+    if is_a(value, xr.DataArray):
+        facts.append(Fact("coords", _names(_stored(value, "_coords"))))
+    return replace(
+        found,
+        kind="array",
+        type_name=type_name(value),
+        library="xarray",
+        held_bytes=None if found.held_bytes is None else held_bytes(_extents(value)),
+        facts=(*(fact for fact in facts if fact.text), *found.facts),
+    )
+
+
+def _presented(wrapper: Any, stored: Descriptor) -> Descriptor:
+    native = wrapper.dtype
+    dtype = adapter_for(type(native)).describe(native, False).dtype
+    if dtype == stored.dtype:
+        return stored
+    nbytes = dtype and dtype.itemsize and dtype.itemsize * (stored.size or 0)
+    return replace(stored, dtype=dtype, nbytes=nbytes, strides=None, offset=None, order=None)
+
+
+def _describe_unread(reader: Any, thorough: bool) -> Descriptor:
+    shape, native = tuple(map(int, reader.shape)), reader.dtype
+    nbytes = math.prod(shape) * native.itemsize
+    dtype = from_native(native)
+    return Descriptor(
+        "array", type_name(reader), "xarray", dtype, shape, None, nbytes, 0, flags=("lazy",)
+    )
+
+
+def _coordinates(array: Any) -> list[tuple[Step, object]]:
+    names = filter(_is_key, _stored(array, "_coords"))
+    return [(Step("item", name), xr.DataArray._getitem_coord(array, name)) for name in names]
+
+
+def _is_key(name: object) -> bool:
+    return type(name) is str and is_literal(name)
+
+
+def _members(dataset: object, limit: int) -> tuple[list[Any], bool]:
+    variables = _stored(dataset, "_variables")
+    most = max(limit, survey.MAX_MEMBERS)
+    return list(itertools.islice(variables.values(), most)), len(variables) <= most
+
+
+def _dataset_facts(dataset: object) -> tuple[Fact, ...]:
+    sizes = (f"{label_text(dim)}: {n:,}" for dim, n in _stored(dataset, "_dims").items())
+    coordinates = _stored(dataset, "_coord_names")
+    facts = (
+        Fact("dims", _names(sizes)),
+        Fact("coords", _names(n for n in _stored(dataset, "_variables") if n in coordinates)),
+    )
+    return tuple(fact for fact in facts if fact.text)
+
+
+def _describe_dataset(dataset: object, thorough: bool) -> Descriptor:
+    length, facts = len(_stored(dataset, "_variables")), _dataset_facts(dataset)
+    return describe_container(dataset, thorough, "mapping", length=length, facts=facts)
+
+
+def _keys(dataset: object) -> list[str]:
+    return list(filter(_is_key, _stored(dataset, "_variables")))
+
+
+def _variable_at(dataset: Any, step: Step) -> object:
+    if step.kind not in ("item", "attribute") or step.key not in _keys(dataset):
+        raise LookupError
+    if step.kind == "attribute" and hasattr(xr.Dataset, str(step.key)):
+        raise LookupError
+    return xr.Dataset._construct_dataarray(dataset, step.key)
+
+
+def _dataset_children(dataset: object, start: int, stop: int) -> list[tuple[Step, object]]:
+    steps = (Step("item", name) for name in _keys(dataset)[start:stop])
+    return [(step, _variable_at(dataset, step)) for step in steps]
+
+
+ADAPTERS: dict[type | str, Adapter] = {
+    xr.Variable: Adapter("xarray", _describe_array, _fingerprint, _extents),
+    xr.DataArray: Adapter(
+        "xarray",
+        _describe_array,
+        _fingerprint,
+        _extents,
+        tree=listed_tree(_coordinates),
+        advice={"compact": "{}.copy()"},
+    ),
+    xr.Dataset: Adapter(
+        "xarray",
+        _describe_dataset,
+        _dataset_facts,
+        members=_members,
+        tree=Tree(lambda dataset: len(_keys(dataset)), _dataset_children, _variable_at),
+    ),
+    indexing.ExplicitlyIndexed: Adapter("xarray", _describe_unread),
+}
