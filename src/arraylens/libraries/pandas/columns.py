@@ -1,0 +1,38 @@
+"""Every column of a frame at once, without the Series that each would cost."""
+
+from typing import Any
+
+import pandas as pd
+
+from arraylens.libraries.labels import label_text
+from arraylens.libraries.pandas import internals
+from arraylens.libraries.pandas.dtypes import from_native
+from arraylens.model.descriptor import Descriptor
+from arraylens.model.path import Step, is_literal
+
+
+def column_steps(labels: pd.Index, start: int, stop: int) -> list[Step]:
+    """The step to each column in a range: by label where a literal names just that one."""
+    unique = labels.is_unique
+    return [
+        Step("item", label)
+        if unique and is_literal(label) and label is not None
+        else Step("column", position, label_text(label))
+        for position, label in enumerate(labels[start:stop].tolist(), start)
+    ]
+
+
+def describe_columns(frame: pd.DataFrame) -> list[tuple[Step, Descriptor]]:
+    """Each column's dtype, length and size. Strides are left out: they follow pandas's blocks."""
+    manager = internals.manager_of(frame)
+    labels, index = manager.axes
+    by_block = [_describe_column_of(block, len(index)) for block in manager.blocks]
+    described = [by_block[block] for block in manager.blknos.tolist()]
+    return list(zip(column_steps(labels, 0, len(labels)), described, strict=True))
+
+
+def _describe_column_of(block: Any, rows: int) -> Descriptor:
+    dtype = from_native(internals.dtype_of(block.values))
+    nbytes = internals.nbytes_of(block.values)
+    each = nbytes and nbytes // len(block.mgr_locs)
+    return Descriptor("series", "Series", "pandas", dtype, (rows,), "cpu", each)

@@ -1,0 +1,45 @@
+"""What the panel's views show of a value, whether a kernel or a saved page is behind them."""
+
+from arraylens.model.descriptor import Descriptor, Finding
+from arraylens.model.document import Block, Facts
+from arraylens.model.history import Event
+from arraylens.model.record import BigInt, Record
+from arraylens.reports import summary
+from arraylens.reports.layouts.descriptor import facts, tables
+
+
+class Row(Record, frozen=True):
+    """A descriptor, with the words that its row shows. `path` is Python that names the value."""
+
+    label: str
+    path: str
+    descriptor: Descriptor
+    summary: str
+    size: str
+    tags: tuple[str, ...] = ()
+    is_data: bool = True
+
+
+class Details(Record, frozen=True):
+    """A value described in full. `strides` are in `stride_unit`, its library's own."""
+
+    row: Row
+    blocks: tuple[Block, ...]
+    members: int
+    strides: tuple[BigInt, ...] = ()
+    stride_unit: str = "bytes"
+    flattening: Finding | None = None
+    history: tuple[Event, ...] = ()
+
+
+def row(label: str, path: str, found: Descriptor) -> Row:
+    """The row for a descriptor."""
+    words = summary.summary(found), summary.size(found), summary.tags(found)
+    return Row(label, path, found, *words, found.is_data)
+
+
+def details(label: str, path: str, found: Descriptor, members: int) -> Details:
+    """What an open row shows, as far as the descriptor alone can tell."""
+    strides, unit = summary.strides(found) or ((), "bytes")
+    blocks = (Facts(tuple(facts(found))), *tables(found))
+    return Details(row(label, path, found), blocks, members, strides, unit)
