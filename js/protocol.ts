@@ -260,6 +260,7 @@ export interface Failure {
 export interface Methods {
   "details.describe": DetailsDescribeMethod;
   "details.members": DetailsMembersMethod;
+  "export.render": ExportRenderMethod;
 }
 export interface DetailsDescribeMethod {
   params: DetailsDescribeParams;
@@ -341,4 +342,30 @@ export interface DetailsMembersParams {
  */
 export interface Page {
   rows: Row[];
+}
+export interface ExportRenderMethod {
+  params: ExportRenderParams;
+  result: Download;
+}
+export interface ExportRenderParams {
+  suffix: ".csv" | ".html" | ".json" | ".md";
+  scope: Scope;
+}
+/**
+ * What the user asked a report to hold.
+ *
+ * `names` are variables or paths; without them it is the whole namespace, and `everything` keeps
+ * its modules, functions and classes. Only `values` and `statistics` let contents in.
+ */
+export interface Scope {
+  names?: string[] | null;
+  everything?: boolean;
+  values?: boolean;
+  statistics?: boolean;
+}
+/**
+ * A file's text, to be saved as UTF-8.
+ */
+export interface Download {
+  text: string;
 }

@@ -7,7 +7,7 @@ from typing import assert_never
 
 from arraylens.model.document import Block, Code, Document, Facts, Heading, Table, Text
 
-_MARKS = {"warning": "⚠ ", "error": "✗ "}
+MARKS = {"warning": "⚠ ", "error": "✗ "}
 
 
 def render(document: Document) -> str:
@@ -31,7 +31,7 @@ def _block(block: Block) -> str:
         case Heading(text, detail):
             return f"{text}  {detail}".rstrip()
         case Text(text, tone):
-            return _MARKS.get(tone, "") + text
+            return MARKS.get(tone, "") + text
         case Code(text):
             return textwrap.indent(text, "    ")
         case Facts(facts):

@@ -1,0 +1,122 @@
+import { useEffect, useId, useRef, useState } from "preact/hooks";
+import type { Params } from "../../../calls";
+import { useKernel, usePanel } from "../../context";
+import { Answer, Icon } from "../../controls";
+import { countText } from "../../format";
+import { useCall } from "../../useCall";
+
+const ARROW = "M19 9h-4V3H9v6H5l7 7zM5 18v2h14v-2z";
+
+type Request = Params<"export.render">;
+
+const FORMATS: [Request["suffix"], string, string][] = [
+  [".html", "HTML", "a page to share"],
+  [".json", "JSON", "to compare later"],
+  [".md", "Markdown", "for an issue"],
+  [".csv", "CSV", "for a spreadsheet"],
+];
+
+/** The header's button, and the choices that it opens. */
+export function Download() {
+  const [open, setOpen] = useState(false);
+  const root = useRef<HTMLDivElement>(null);
+  const button = useRef<HTMLButtonElement>(null);
+  const close = () => {
+    setOpen(false);
+    button.current?.focus();
+  };
+  useEffect(() => {
+    const outside = (event: Event) =>
+      root.current && !event.composedPath().includes(root.current) && setOpen(false);
+    document.addEventListener("pointerdown", outside, true);
+    return () => document.removeEventListener("pointerdown", outside, true);
+  }, []);
+  return (
+    <div class="download" ref={root}>
+      <button
+        ref={button}
+        type="button"
+        class="icon-button"
+        title="Download a report"
+        aria-label="Download a report"
+        aria-haspopup="dialog"
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+      >
+        <Icon path={ARROW} />
+      </button>
+      {open && <Choices onClose={close} />}
+    </div>
+  );
+}
+
+/** Each opening starts afresh, so contents never go into a report by an earlier choice. */
+function Choices({ onClose }: { onClose(): void }) {
+  const { listed } = usePanel();
+  const { rows, title } = useKernel();
+  const [wanted, setWanted] = useState({ values: false, statistics: false });
+  const [request, setRequest] = useState<Request | null>(null);
+  const call = useCall("export.render", request, false);
+  const dialog = useRef<HTMLDivElement>(null);
+  const heading = useId();
+
+  const shown = new Set(listed);
+  const whole = [...rows.values()].every((row) => shown.has(row.path) || row.is_data === false);
+  const everything = listed.some((path) => rows.get(path)?.is_data === false);
+  const scope = { ...wanted, everything, names: whole ? null : [...listed] };
+
+  useEffect(() => dialog.current?.querySelector("button")?.focus(), []);
+  useEffect(() => {
+    if (!call.data || !request) return;
+    const stem = title.replace(/\.ipynb$/, "") || "arraylens";
+    save(call.data.text, `${stem}-report${request.suffix}`);
+    onClose();
+  }, [call.data]);
+
+  const option = (name: keyof typeof wanted, label: string) => (
+    <label>
+      <input
+        type="checkbox"
+        checked={wanted[name]}
+        onChange={() => setWanted({ ...wanted, [name]: !wanted[name] })}
+      />
+      {label}
+    </label>
+  );
+  return (
+    <div
+      ref={dialog}
+      class="download-choices"
+      role="dialog"
+      aria-labelledby={heading}
+      onKeyDown={(event) => event.key === "Escape" && onClose()}
+    >
+      <strong id={heading}>
+        Report on {whole ? "" : "the filter's "}
+        {countText(listed.length, "variable")}
+      </strong>
+      {FORMATS.map(([suffix, name, use]) => (
+        <button
+          key={suffix}
+          type="button"
+          class="download-format"
+          onClick={() => setRequest({ suffix, scope })}
+        >
+          {name} <span class="muted">{use}</span>
+        </button>
+      ))}
+      <hr />
+      {option("values", "Include values")}
+      {option("statistics", "Include statistics")}
+      <Answer call={call}>{() => null}</Answer>
+    </div>
+  );
+}
+
+function save(text: string, name: string): void {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  link.download = name;
+  link.click();
+  URL.revokeObjectURL(link.href);
+}

@@ -1,0 +1,91 @@
+"""Describes a variable and its members for a report, and decides what is too private to list.
+
+The names of columns, fields and parameters are structure, and so are the keys that lead to arrays.
+The keys of plain data, and those of a lookup table such as word vectors, are contents.
+"""
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from arraylens.analysis import paths
+from arraylens.analysis.describe import row_for
+from arraylens.libraries.registry import capability
+from arraylens.model.descriptor import Descriptor
+from arraylens.model.path import Step
+from arraylens.model.report import Member, holds_arrays, is_table
+
+MAX_ITEMS = 100
+"""A container with more items is data, unless it is a state dict. Its totals stand for them."""
+
+MAX_DEPTH = 24
+"""The levels of members that are listed."""
+
+_PARAMETER = re.compile(r"[./](weight|bias|kernel)$")
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+def tree_of(value: object, name: str, values: bool) -> Member:
+    """A variable with its members at every depth. With `values`, plain data is opened too."""
+    # The values are kept so that no temporary's id is used again during the walk.
+    opened: dict[int, object] = {}
+
+    def members_of(value: object, path: str, found: Descriptor, depth: int) -> Iterator[Member]:
+        library = capability(found.library, "columns") if found.kind == "frame" else None
+        if library:
+            for step, column in library.describe_columns(value):
+                yield Member(_label(step), step.code(path), column)
+            return
+        for step, child in _listed_children(value, found, values):
+            member = grow(child, _label(step), step.code(path), depth + 1)
+            if values or _has_schema(found) or holds_arrays(member.descriptor):
+                yield member
+
+    def grow(value: object, label: str, path: str, depth: int) -> Member:
+        found = _saved(row_for(value, path, thorough=True, preview=values), values)
+        if depth < MAX_DEPTH and id(value) not in opened and _opens(found, values):
+            opened[id(value)] = value
+            with contextlib.suppress(Exception):  # the value's own row still stands
+                return Member(label, path, found, tuple(members_of(value, path, found, depth)))
+        return Member(label, path, found)
+
+    return grow(value, name, name, 0)
+
+
+def _saved(found: Descriptor, values: bool) -> Descriptor:
+    """The descriptor without addresses and, unless `values`, without what tells of contents."""
+    if found.error:
+        error = _ADDRESS.sub("", found.error) if values else found.error.partition(":")[0]
+        return replace(found, error=error)
+    if found.kind == "scalar" and found.length is not None and not values:
+        return replace(found, length=None)
+    return found
+
+
+def _has_schema(found: Descriptor) -> bool:
+    """Whether the names of a value's members are a part of its type."""
+    return found.kind == "model" or is_table(found)
+
+
+def _opens(found: Descriptor, values: bool) -> bool:
+    plain = values and found.kind in ("sequence", "mapping", "record")
+    return plain or bool(found.totals) or _has_schema(found)
+
+
+def _listed_children(value: object, found: Descriptor, values: bool) -> list[tuple[Step, object]]:
+    count = paths.count_children(value)
+    first = paths.children(value, 0, MAX_ITEMS)
+    if count <= MAX_ITEMS:
+        return first
+    state_dict = found.totals and any(_PARAMETER.search(step.label) for step, _ in first)
+    if state_dict or _has_schema(found):
+        return paths.children(value, 0, count)
+    return first if values else []
+
+
+def _label(step: Step) -> str:
+    """A member's name. The key `'1'` is quoted, since it is not the key `1`."""
+    numeral = step.kind == "item" and type(step.key) is str and step.key.isdecimal()
+    return repr(step.label) if numeral else step.label

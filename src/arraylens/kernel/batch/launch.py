@@ -1,0 +1,96 @@
+"""A Python kernel that runs code with no front end, and is always shut down."""
+
+import contextlib
+import math
+import queue
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from jupyter_client.blocking.client import BlockingKernelClient
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import KernelManager
+
+from arraylens.model.errors import InputError
+
+START_SECONDS = 60
+GRACE_SECONDS = 10
+"""How long code that ran out of time has to heed the interrupt."""
+
+_POLL_SECONDS = 0.1
+
+
+class Outcome(NamedTuple):
+    """The class and message of what the code raised, and whether it had to be interrupted."""
+
+    error: str | None
+    message: str
+    late: bool
+
+
+class Kernel(NamedTuple):
+    """A running kernel."""
+
+    manager: KernelManager
+    client: BlockingKernelClient
+
+    def execute(
+        self, code: str, when: str, timeout: float | None = None, in_history: bool = False
+    ) -> Outcome:
+        """Run code to its end. `when` completes the sentence for a kernel that is lost."""
+        sent = self.client.execute(
+            code, store_history=in_history, allow_stdin=False, stop_on_error=False
+        )
+        deadline, late = time.monotonic() + (timeout or math.inf), False
+        while True:
+            with contextlib.suppress(queue.Empty):
+                reply = self.client.get_shell_msg(timeout=_POLL_SECONDS)
+                if reply["parent_header"].get("msg_id") == sent:
+                    content = reply["content"]
+                    return Outcome(content.get("ename"), content.get("evalue", ""), late)
+            if not self.manager.is_alive():
+                raise InputError(f"the kernel died {when}")
+            if time.monotonic() > deadline:
+                if late:
+                    raise InputError(f"the kernel ran out of time {when}, and would not stop")
+                self.manager.interrupt_kernel()
+                deadline, late = time.monotonic() + GRACE_SECONDS, True
+
+
+@contextlib.contextmanager
+def started(name: str, folder: Path) -> Iterator[Kernel]:
+    """The kernel of this name, working in `folder`. It leaves nothing in IPython's history."""
+    manager = KernelManager(kernel_name=name, kernel_spec_manager=_checked_specs(name))
+    with contextlib.ExitStack() as stack:
+        try:
+            manager.start_kernel(
+                cwd=str(folder),
+                extra_arguments=["--HistoryManager.hist_file=:memory:"],
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+            stack.callback(manager.shutdown_kernel)
+            client = manager.blocking_client()
+            client.start_channels(stdin=False, hb=False, control=False)
+            stack.callback(client.stop_channels)
+            client.wait_for_ready(timeout=START_SECONDS)
+        except (OSError, RuntimeError) as error:
+            raise InputError(f"the kernel {name!r} did not start: {error}") from None
+        client.iopub_channel.close()  # nobody reads the outputs, so they must not pile up
+        yield Kernel(manager, client)
+
+
+def _checked_specs(name: str) -> KernelSpecManager:
+    specs = KernelSpecManager()
+    installed = sorted(specs.find_kernel_specs())
+    if name.lower() not in installed:
+        advice = (
+            f"Choose {' or '.join(installed)} with --kernel" if installed else "Install ipykernel"
+        )
+        raise InputError(f"its kernel {name!r} is not installed. {advice}")
+    language = specs.get_kernel_spec(name).language
+    if language.lower() != "python":
+        raise InputError(f"its kernel {name!r} runs {language or 'another language'}, not Python")
+    return specs

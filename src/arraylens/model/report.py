@@ -1,0 +1,98 @@
+"""What a report holds, and how two of them differ."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from arraylens.model.descriptor import Changes, Descriptor
+from arraylens.model.record import Record
+
+FORMAT = "arraylens-report"
+FORMAT_VERSION = 1
+"""Goes up when an older arraylens could misread a file. A new optional field leaves it alone."""
+
+Aspect = Literal[
+    "added", "removed", "type", "dtype", "shape", "layout", "device", "flags", "memory"
+]
+"""The kinds of change."""
+
+
+class Member(Record, frozen=True):
+    """A column, a field, a part of a model, or an item. `path` is Python that names it."""
+
+    label: str
+    path: str
+    descriptor: Descriptor
+    members: tuple["Member", ...] = ()
+
+
+class Scope(Record, frozen=True):
+    """What the user asked a report to hold.
+
+    `names` are variables or paths; without them it is the whole namespace, and `everything` keeps
+    its modules, functions and classes. Only `values` and `statistics` let contents in.
+    """
+
+    names: tuple[str, ...] | None = None
+    everything: bool = False
+    values: bool = False
+    statistics: bool = False
+
+
+class Contents(Record, frozen=True, tag_field="format", tag=FORMAT):
+    """A namespace at one moment, with no addresses and no times.
+
+    `libraries` maps a package to its version. `members` are those of the variables that have any.
+    `failure` names the cell or the line at which a run stopped early.
+    """
+
+    format_version: int
+    scope: Scope
+    libraries: dict[str, str]
+    variables: dict[str, Descriptor]
+    members: dict[str, tuple[Member, ...]]
+    failure: str | None = None
+
+    def trees(self) -> list[Member]:
+        """Each variable, with its members under it."""
+        return [
+            Member(name, name, found, self.members.get(name, ()))
+            for name, found in self.variables.items()
+        ]
+
+
+class Difference(Record, frozen=True):
+    """One way in which the value at `path` changed."""
+
+    path: str
+    kind: Aspect
+    before: str
+    after: str
+
+
+class Diff(Changes, frozen=True):
+    """The changes from one report to another, with the detail down to a column or a parameter.
+
+    `libraries` holds each version that differs, before and after. It is no change by itself.
+    """
+
+    differences: tuple[Difference, ...]
+    libraries: dict[str, tuple[str, str]]
+
+
+def flatten(members: Iterable[Member]) -> Iterator[Member]:
+    """The members at every depth, each before its own."""
+    for member in members:
+        yield member
+        yield from flatten(member.members)
+
+
+def holds_arrays(value: Descriptor) -> bool:
+    """Whether a value is array-like or has arrays in it, as opposed to plain data."""
+    return bool(value.totals) or value.kind in ("array", "frame", "series", "index", "model")
+
+
+def is_table(value: Descriptor) -> bool:
+    """Whether a value's members are columns: those of a frame, or a structured array's fields."""
+    return value.kind == "frame" or (
+        value.kind == "array" and bool(value.dtype and value.dtype.fields)
+    )

@@ -1,0 +1,109 @@
+"""The HTML format: one file with the panel's views, their data, and a plain form of it all."""
+
+import base64
+import functools
+import hashlib
+from importlib import resources
+
+from arraylens.model.document import Block
+from arraylens.model.record import BigInt, Record, encode
+from arraylens.model.report import Contents, Member
+from arraylens.reports import html, outline
+from arraylens.reports.rows import Details, details
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<title>arraylens report</title>
+<style>{style}</style>
+</head>
+<body>
+<main>
+<div id="panel"></div>
+<div id="plain">{plain}</div>
+</main>
+<script id="data" type="application/json">{data}</script>
+<script type="module">{script}</script>
+</body>
+</html>
+"""
+
+_STYLE = """
+:root { color-scheme: light dark; font: 14px/1.4 system-ui, sans-serif }
+body { margin: 0; background: var(--jp-layout-color1); color: var(--jp-ui-font-color1) }
+main { max-width: 1040px; margin: 0 auto }
+#plain { padding: 16px; overflow-wrap: anywhere }
+#plain tr { break-inside: avoid }
+#panel { display: none }
+@media screen {
+  .drawn #panel { display: block; height: 100dvh }
+  .drawn #plain { display: none }
+}
+@media print { :root { color-scheme: light; font-size: 9pt } }
+@media screen and (prefers-color-scheme: dark) {
+  :root {
+    --jp-ui-font-color1: #e3e3e3; --jp-content-font-color2: #b5b5b5;
+    --jp-layout-color1: #1b1b1b; --jp-layout-color2: #383838;
+    --jp-border-color1: #616161; --jp-border-color2: #383838;
+    --jp-brand-color1: #42a5f5; --jp-content-link-color: #64b5f6;
+  }
+}
+"""
+
+
+class SavedValue(Record, frozen=True):
+    """What an open row shows, and the positions in `values` of its members."""
+
+    details: Details
+    members: tuple[int, ...] = ()
+
+
+class SavedPage(Record, frozen=True):
+    """The answer to everything that the page's views can ask. Variables lead in `values`."""
+
+    variables: int
+    values: tuple[SavedValue, ...]
+    held: dict[str, BigInt]
+    warnings: tuple[Block, ...]
+    findings: tuple[Block, ...]
+    versions: tuple[Block, ...]
+
+
+def render(report: Contents) -> bytes:
+    """A page that may load nothing, and run no script but its own."""
+    script, digest = _script()
+    return _PAGE.format(
+        policy=f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'",
+        style=_STYLE,
+        plain=html.render(outline.outline(report, members=True)),
+        # With no "<" in it, nothing in the data can end its element.
+        data=encode(_saved(report)).decode().replace("<", "\\u003c"),
+        script=script,
+    ).encode()
+
+
+@functools.cache
+def _script() -> tuple[str, str]:
+    script = (resources.files("arraylens") / "static" / "page.js").read_text(encoding="utf-8")
+    return script, base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
+def _saved(report: Contents) -> SavedPage:
+    queue: list[Member] = report.trees()
+    values = []
+    for member in queue:
+        inner = range(len(queue), len(queue) + len(member.members))
+        queue += member.members
+        shown = details(outline.name_text(member.label), member.path, member.descriptor, len(inner))
+        values.append(SavedValue(shown, tuple(inner)))
+    return SavedPage(
+        len(report.variables),
+        tuple(values),
+        {},
+        tuple(outline.warnings(report)),
+        tuple(outline.problems(report)),
+        (outline.versions(report),),
+    )

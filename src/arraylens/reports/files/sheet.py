@@ -1,0 +1,69 @@
+"""A report as one flat table, for a spreadsheet or for pandas."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from arraylens.model.descriptor import Descriptor
+from arraylens.model.report import Contents, Member
+from arraylens.reports import summary
+
+_COLUMNS: dict[str, Callable[[Descriptor], object]] = {
+    "kind": lambda value: value.kind,
+    "type": lambda value: value.type_name,
+    "library": lambda value: value.library,
+    "dtype": lambda value: value.dtype and str(value.dtype),
+    "shape": lambda value: value.shape,
+    "strides": lambda value: value.strides,
+    "order": lambda value: value.order,
+    "device": lambda value: value.device,
+    "nbytes": lambda value: value.nbytes,
+    "held_bytes": lambda value: value.held_bytes,
+    "notes": lambda value: ", ".join(summary.tags(value)) or None,
+    "findings": lambda value: " ".join(f.message for f in value.findings) or value.error,
+}
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]\d+)?")
+_LOSES_DIGITS = re.compile(r"-?\d{16,}|0\d+")
+
+
+def columns(report: Contents, members: bool) -> dict[str, list[object]]:
+    """The table, a column at a time. A member's `parent` is the name of what holds it."""
+    rows = list(_rows(report.trees(), None, members))
+    readers = _COLUMNS | ({"value": lambda value: value.preview} if report.scope.values else {})
+    table: dict[str, list[object]] = {"name": [member.path for member, _ in rows]}
+    if members:
+        table["parent"] = [parent for _, parent in rows]
+    for title, read in readers.items():
+        table[title] = [read(member.descriptor) for member, _ in rows]
+    return table
+
+
+def render(report: Contents) -> bytes:
+    """CSV, with the byte-order mark without which Excel takes it for a local encoding."""
+    table = columns(report, members=True)
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(table)
+    writer.writerows(zip(*(map(_cell, column) for column in table.values()), strict=True))
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _rows(
+    members: Iterable[Member], parent: str | None, deep: bool
+) -> Iterator[tuple[Member, str | None]]:
+    for member in members:
+        yield member, parent
+        if deep:
+            yield from _rows(member.members, member.path, deep)
+
+
+def _cell(value: object) -> str:
+    """Text that a spreadsheet neither runs nor rounds."""
+    if isinstance(value, tuple):  # square brackets, since (3,) would be read as minus three
+        return f"[{', '.join('?' if part is None else str(part) for part in value)}]"
+    text = "" if value is None else str(value)
+    runs = _FORMULA.match(text) and not _NUMBER.fullmatch(text)
+    return f"'{text}" if runs or _LOSES_DIGITS.fullmatch(text) else text

@@ -1,0 +1,65 @@
+"""Documents as GitHub's Markdown.
+
+Whatever could be markup goes in a code span. A backslash would not stop a mention, an issue link,
+an emoji or an address from coming alive.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import assert_never
+
+from arraylens.model.document import Block, Code, Document, Facts, Heading, Table, Text
+from arraylens.model.text import clip
+from arraylens.reports.text import MARKS
+
+_PLAIN = re.compile(r"(?!.*www\.)(?:[^\W_]|[ ,.;()×→⚠✗%/'?+=-]|:(?= |$))*")
+_STARTS_BLOCK = re.compile(r"[-+=]+|\d+[.)]")
+_LONGEST = 10_000
+
+
+def render(document: Document) -> str:
+    """The blocks, with a blank line between them."""
+    return "\n\n".join(filter(None, map(_block, document.blocks))) + "\n"
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(text, detail):
+            return f"### {_span(text)}" + (f"\n\n{_sentence(detail)}" if detail else "")
+        case Text(text, tone):
+            return _sentence(MARKS.get(tone, "") + text)
+        case Code(text, runs):
+            fence = _ticks(text).ljust(3, "`")
+            return f"{fence}{'python' if runs else 'text'}\n{text}\n{fence}"
+        case Facts(facts):
+            return "\n".join(f"- {_sentence(f.label)}: {_span(f.text)}" for f in facts)
+        case Table(header, rows, numeric):
+            rule = "".join("--:|" if i in numeric else "---|" for i in range(len(header)))
+            return "\n".join((_row(header), f"|{rule}", *map(_row, rows)))
+    assert_never(block)
+
+
+def _row(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(_span(cell).replace("|", r"\|") for cell in cells) + " |"
+
+
+def _sentence(text: str) -> str:
+    first, *rest = text.split() or [""]
+    opening = _code(first) if _STARTS_BLOCK.fullmatch(first) else _span(first)
+    return " ".join((opening, *map(_span, rest)))
+
+
+def _span(text: str) -> str:
+    return text if _PLAIN.fullmatch(text) else _code(clip(text, _LONGEST))
+
+
+def _code(text: str) -> str:
+    ticks = _ticks(text)
+    # A reader strips one space from each end, which keeps a backtick there from the fence.
+    room = " " if text[0] in "` " or text[-1] in "` " else ""
+    return f"{ticks}{room}{text}{room}{ticks}"
+
+
+def _ticks(text: str) -> str:
+    """More backticks than any run of them in the text."""
+    return "`" + max(re.findall("`+", text), default="")
