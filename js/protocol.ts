@@ -261,6 +261,8 @@ export interface Methods {
   "details.describe": DetailsDescribeMethod;
   "details.members": DetailsMembersMethod;
   "export.render": ExportRenderMethod;
+  "memory.overview": MemoryOverviewMethod;
+  "memory.note": MemoryNoteMethod;
 }
 export interface DetailsDescribeMethod {
   params: DetailsDescribeParams;
@@ -368,4 +370,80 @@ export interface Scope {
  */
 export interface Download {
   text: string;
+}
+export interface MemoryOverviewMethod {
+  params: MemoryOverviewParams;
+  result: MemoryOverview;
+}
+export interface MemoryOverviewParams {}
+/**
+ * The Memory tab. `notes` say what is not counted, not listed or was left out.
+ */
+export interface MemoryOverview {
+  devices: DeviceBar[];
+  findings: Finding[];
+  holders: HolderLine[];
+  buffers: BufferStrip[];
+  notes: (Heading | Text | Code | Facts | Table)[];
+}
+/**
+ * A device, split by holder. `caption` has the allocator's figures.
+ */
+export interface DeviceBar {
+  device: string;
+  size: string;
+  parts: BarPart[];
+  caption?: string;
+}
+/**
+ * A stretch of a device's bar. `variable` is the one to select, if there is one.
+ */
+export interface BarPart {
+  label: string;
+  size: string;
+  nbytes: number | string;
+  kind: "cached" | "holder" | "others" | "outside" | "unattributed";
+  variable?: string | null;
+}
+/**
+ * A holder's line, and the advice to which it opens.
+ */
+export interface HolderLine {
+  name: string;
+  held: string;
+  freed: string;
+  advice: (Heading | Text | Code | Facts | Table)[];
+  variable?: string | null;
+}
+/**
+ * A buffer, and its first views. `unlisted` counts the rest.
+ */
+export interface BufferStrip {
+  label: string;
+  size: string;
+  views: StripView[];
+  unlisted?: number;
+}
+/**
+ * A path's range in a strip, as fractions of the buffer. `text` says the same in words.
+ */
+export interface StripView {
+  path: string;
+  text: string;
+  start?: number | null;
+  stop?: number | null;
+  variable?: string | null;
+}
+export interface MemoryNoteMethod {
+  params: MemoryNoteParams;
+  result: MemoryNote;
+}
+export interface MemoryNoteParams {
+  path: string;
+}
+/**
+ * What an open row says about its memory.
+ */
+export interface MemoryNote {
+  blocks: (Heading | Text | Code | Facts | Table)[];
 }

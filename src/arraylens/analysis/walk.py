@@ -7,7 +7,7 @@ It goes through adapters' trees. A library whose values hold more than their tre
 import gc
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from arraylens.analysis.describe import row_for
@@ -17,6 +17,7 @@ from arraylens.libraries.registry import LIBRARIES, adapter_for, loaded
 from arraylens.model.descriptor import Finding
 from arraylens.model.errors import one_line
 from arraylens.model.extent import Link
+from arraylens.model.path import Step
 from arraylens.model.text import clip
 
 MAX_MEMBERS = 2_000_000
@@ -50,6 +51,14 @@ class _Sort(NamedTuple):
     links: Callable[[Any], Iterable[Link]] | None
 
 
+class Place(NamedTuple):
+    """The container in which a value was found, and the step from it."""
+
+    path: str
+    container: Any
+    step: Step
+
+
 class Found(NamedTuple):
     """An array-like value. Unless `spelled`, `path` names only something that refers to it."""
 
@@ -57,6 +66,10 @@ class Found(NamedTuple):
     value: Any
     adapter: Adapter
     spelled: bool = True
+    place: Place | None = None
+
+
+_Queue = deque[tuple[str, object, int, Place | None]]
 
 
 class Walk:
@@ -80,23 +93,23 @@ class Walk:
 
     def arrays(self, name: str, value: object) -> Iterator[Found]:
         """The arrays in a variable, nearest first. A container is opened by one path only."""
-        return self.arrays_under(name, {name: value})
+        return self.arrays_under(name, [(name, value)])
 
-    def arrays_under(self, name: str, starts: Mapping[str, object]) -> Iterator[Found]:
+    def arrays_under(self, name: str, starts: Sequence[tuple[str, object]]) -> Iterator[Found]:
         """The same from several paths, which `name` stands for in `left_out`."""
         self._budget, self.returns = max(self._budget, MIN_MEMBERS), 0
-        near = deque((path, value, 0) for path, value in starts.items())
-        far: deque[tuple[str, object, int]] = deque()
-        first = set(map(id, starts.values()))
+        near: _Queue = deque([(path, value, 0, None) for path, value in starts])
+        far: _Queue = deque()
+        first = {id(value) for _, value in starts}
         seen: dict[int, object] = {}  # holding each value keeps its id from being reused
         gaps: dict[str, str] = {}
         while near or far:
             spelled = bool(near)
-            path, value, depth = (near or far).popleft()
+            path, value, depth, place = (near or far).popleft()
             sort = self._sort_of(value)
             fresh = id(value) not in seen
             if sort.role == "array" and (spelled or fresh):
-                yield Found(path, value, sort.adapter, spelled)
+                yield Found(path, value, sort.adapter, spelled, place)
             if sort.role == "closed" or not fresh:
                 continue
             seen[id(value)] = value
@@ -110,9 +123,9 @@ class Walk:
                     if self._sort_of(member).role == "closed":
                         continue
                     if step and spelled and depth < MAX_DEPTH:
-                        near.append((step.code(path), member, depth + 1))
+                        near.append((step.code(path), member, depth + 1, Place(path, value, step)))
                     elif self._indirect:
-                        far.append((path, member, depth))
+                        far.append((path, member, depth, None))
                     elif step:
                         gaps["too-deep"] = f"it nests more than {MAX_DEPTH} deep"
             except Exception as error:

@@ -3,10 +3,14 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from arraylens.model.overlap import Region
 from arraylens.model.path import Step
 
 Link = tuple[Step | None, object]
 """A value that another keeps alive, with the step that leads to it if Python can spell one."""
+
+GRAPH = Step("attribute", "grad_fn")
+"""The step from a tensor to the autograd graph that made it."""
 
 
 class Extent(NamedTuple):
@@ -19,6 +23,32 @@ class Extent(NamedTuple):
     address: int
     nbytes: int
     role: Literal["data", "gradient", "file"] = "data"
+
+
+class Piece(NamedTuple):
+    """What a value, or with a `step` one of its columns, keeps in one allocation.
+
+    `region` is where the elements lie, if that is known. Two pieces with the same `copies_with`
+    and different `writer`s are copy-on-write: a write to one is never seen in the other.
+    Unless `whole`, the extent is borrowed from an owner that cannot be seen, and may be a part.
+    """
+
+    extent: Extent
+    region: Region | None = None
+    step: Step | None = None
+    copies_with: object = None
+    writer: object = None
+    whole: bool = True
+
+
+class Pool(NamedTuple):
+    """One library's allocator on one device. `trim` is code that hands back what is not in use."""
+
+    device: str
+    allocated: int
+    reserved: int
+    total: int
+    trim: str
 
 
 def bytes_by_device(extents: Iterable[Extent]) -> dict[str, int]:

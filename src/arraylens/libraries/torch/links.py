@@ -9,7 +9,7 @@ import torch
 from arraylens.libraries.introspect import class_dict, instance_dict
 from arraylens.libraries.registry import adapter_for
 from arraylens.libraries.torch.tensors import Base, unobserved
-from arraylens.model.extent import Link
+from arraylens.model.extent import GRAPH, Link
 from arraylens.model.path import Step
 
 _BOOKKEEPING = frozenset(vars(torch.nn.Module()))
@@ -22,9 +22,10 @@ def _tensor_links(tensor: torch.Tensor) -> list[Link]:
         node, base = _grad_fn(tensor), _base(tensor)
     found = _members(tensor)
     if node is not None:
-        found.append((Step("attribute", "grad_fn"), node))
-    # A view keeps its base alive, and so the base's gradient and graph.
-    return found if base is None else [*found, (None, base)]
+        found.append((GRAPH, node))
+    elif base is not None:  # a view keeps its base alive, and so the base's gradient
+        found.append((None, base))
+    return found
 
 
 def _members(value: object) -> list[Link]:

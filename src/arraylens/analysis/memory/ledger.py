@@ -1,0 +1,179 @@
+"""Walks from each root, and sorts the pieces that it finds into allocations."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import NamedTuple
+
+from arraylens.analysis.memory.graphs import detaching
+from arraylens.analysis.memory.mappings import file_test
+from arraylens.analysis.walk import Found, Walk
+from arraylens.libraries.builtins.buffers import owner_extents
+from arraylens.libraries.introspect import is_a
+from arraylens.libraries.pieces import pieces_of
+from arraylens.model.descriptor import Finding
+from arraylens.model.errors import one_line
+from arraylens.model.extent import GRAPH, Piece
+from arraylens.model.memory import HolderKind, LazyValue
+from arraylens.model.text import clip
+
+_IN_GRAPH = GRAPH.code("")
+
+
+class Root(NamedTuple):
+    """A variable or a hidden holder, with the paths at which it starts and their values.
+
+    `release` is the code that empties a hidden holder. `referrers` counts the references to a
+    variable's value, its own name apart.
+    """
+
+    name: str
+    kind: HolderKind
+    starts: Sequence[tuple[str, object]]
+    release: str = ""
+    referrers: int = 0
+
+
+class Entry(NamedTuple):
+    """A piece, and how a root reaches it. `value_path` names the value, `path` perhaps a column."""
+
+    root: str
+    path: str
+    value_path: str
+    piece: Piece
+    identity: int
+    library: str | None
+    spelled: bool
+
+    @property
+    def in_graph(self) -> bool:
+        """Whether an autograd graph saved it."""
+        return not self.spelled and self.path.endswith(_IN_GRAPH)
+
+
+@dataclass(slots=True)
+class Allocation:
+    """Extents that overlap, as one. `roots` are the names that hold it, sorted."""
+
+    device: str
+    address: int
+    nbytes: int
+    entries: list[Entry]
+    roots: tuple[str, ...] = ()
+
+
+class Account(NamedTuple):
+    """What the walk learnt about a root that holds something.
+
+    A `bare` root is one array, and so in no reference cycle. `detach` drops its autograd graphs.
+    """
+
+    kind: HolderKind
+    release: str
+    bare: bool
+    certain: bool
+    detach: str | None
+
+
+@dataclass(slots=True)
+class Ledger:
+    """Everything that the roots hold. It refers to none of their values."""
+
+    accounts: dict[str, Account] = field(default_factory=dict)
+    allocations: list[Allocation] = field(default_factory=list)
+    files: list[Allocation] = field(default_factory=list)
+    lazy: list[LazyValue] = field(default_factory=list)
+    left_out: list[Finding] = field(default_factory=list)
+
+
+def read_ledger(roots: Sequence[Root]) -> Generator[float, None, Ledger]:
+    """The ledger, after yielding the fraction done along the way."""
+    ledger, walk = Ledger(), Walk(indirect=True)
+    entries: list[Entry] = []
+    for done, root in enumerate(roots):
+        arrays, before = [], len(entries)
+        for found in walk.arrays_under(root.name, root.starts):
+            arrays.append(found)
+            entries += _read(root.name, found, ledger)
+            yield done / len(roots)
+        entries += _lent_bytes(root)
+        if len(entries) > before:
+            graphs = any(entry.in_graph for entry in entries[before:])
+            ledger.accounts[root.name] = Account(
+                root.kind,
+                root.release,
+                len(arrays) == 1 and arrays[0].path == root.name and arrays[0].spelled,
+                root.referrers <= walk.returns and all(e.piece.whole for e in entries[before:]),
+                detaching(arrays) if graphs and root.kind == "variable" else None,
+            )
+    ledger.left_out += walk.left_out
+    is_file = file_test()
+    for allocation in _merged(entries):
+        if any(entry.identity for entry in allocation.entries):
+            extents = (entry.piece.extent for entry in allocation.entries)
+            (ledger.files if is_file(allocation.address, extents) else ledger.allocations).append(
+                allocation
+            )
+    return ledger
+
+
+def entries_of(root: str, found: Found) -> list[Entry]:
+    """The entries of one value."""
+    path, value, adapter, spelled, _ = found
+    return [
+        Entry(
+            root,
+            piece.step.code(path) if piece.step and spelled else path,
+            path,
+            piece,
+            id(value),
+            adapter.library,
+            spelled,
+        )
+        for piece in pieces_of(value, adapter)
+        if piece.extent.nbytes
+    ]
+
+
+def _read(root: str, found: Found, ledger: Ledger) -> list[Entry]:
+    """A value's entries. One that has none is noted as lazy or as left out, unless it is empty."""
+    try:
+        if entries := entries_of(root, found):
+            return entries
+        about = found.adapter.describe(found.value, False)
+        if "lazy" in about.flags or about.device == "meta":
+            ledger.lazy += [LazyValue(found.path, about.nbytes)] if found.spelled else []
+            return []
+        if about.held_bytes == 0 or about.size == 0:
+            return []
+        why = f"a {about.type_name} does not say where its memory is"
+    except Exception as error:
+        why = f"reading it gave {one_line(error)}"
+    ledger.left_out.append(Finding("unreadable", f"{clip(found.path)} was left out: {why}."))
+    return []
+
+
+def _lent_bytes(root: Root) -> list[Entry]:
+    """A `bytes` is no array, so it has no identity, and counts only where an array borrows it."""
+    return [
+        Entry(root.name, path, path, Piece(extent), 0, None, True)
+        for path, value in root.starts
+        if is_a(value, bytes)
+        for extent in owner_extents(value)
+    ]
+
+
+def _merged(entries: list[Entry]) -> list[Allocation]:
+    """Two libraries may know different parts of one allocation, so overlapping extents join."""
+    allocations: list[Allocation] = []
+    last = Allocation("", 0, 0, [])
+    keyed = [(entry.piece.extent[:2], entry) for entry in entries]
+    for (device, address), entry in sorted(keyed, key=itemgetter(0)):
+        if device != last.device or address >= last.address + last.nbytes:
+            last = Allocation(device, address, 0, [])
+            allocations.append(last)
+        last.nbytes = max(last.nbytes, address + entry.piece.extent.nbytes - last.address)
+        last.entries.append(entry)
+    for allocation in allocations:
+        allocation.roots = tuple(sorted({entry.root for entry in allocation.entries}))
+    return allocations

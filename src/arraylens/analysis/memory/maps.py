@@ -1,0 +1,85 @@
+"""The whole map, and the account of one value."""
+
+import types
+from collections.abc import Generator, Iterable, Sequence
+
+from arraylens.analysis.memory import release
+from arraylens.analysis.memory.devices import devices
+from arraylens.analysis.memory.ledger import (
+    Allocation,
+    Entry,
+    Ledger,
+    Root,
+    entries_of,
+    read_ledger,
+)
+from arraylens.analysis.memory.sharing import STRONGEST_FIRST, buffer_for, closest
+from arraylens.analysis.walk import Walk
+from arraylens.libraries.introspect import is_a
+from arraylens.model.memory import Buffer, MemoryMap, Sharing, VariableMemory
+
+
+def memory_map(roots: Sequence[Root]) -> Generator[float, None, MemoryMap]:
+    """The map of what the roots hold, after yielding the fraction done along the way."""
+    ledger = yield from read_ledger(roots)
+    shares, collect = release.sizes_by_roots(ledger.allocations), _collect(roots)
+    return MemoryMap(
+        _buffers(ledger.allocations),
+        tuple(devices(ledger, shares)),
+        tuple(release.holders(ledger, shares, collect)),
+        tuple(release.groups(ledger, shares, collect)),
+        _buffers(ledger.files),
+        tuple(ledger.lazy),
+        tuple(ledger.left_out),
+    )
+
+
+def variable_memory(
+    roots: Sequence[Root], path: str, value: object
+) -> Generator[float, None, VariableMemory]:
+    """What the value at a path shares with the roots and, for a variable, what it would free."""
+    ours = [e for found in Walk().arrays(path, value) for e in entries_of(path, found)]
+    ledger = yield from read_ledger(roots)
+    shares, collect = release.sizes_by_roots(ledger.allocations), _collect(roots)
+    holders = {holder.name: holder for holder in release.holders(ledger, shares, collect)}
+    return VariableMemory(
+        path,
+        _partners(path, ours, ledger),
+        holders.get(path),
+        holders.get(release.graph_name(path)),
+        next((g for g in release.groups(ledger, shares, collect) if path in g.names), None),
+    )
+
+
+def _buffers(allocations: Iterable[Allocation]) -> tuple[Buffer, ...]:
+    buffers = map(buffer_for, allocations)
+    return tuple(sorted(buffers, key=lambda b: (-b.nbytes, b.holders, b.device)))
+
+
+def _partners(path: str, ours: list[Entry], ledger: Ledger) -> dict[Sharing, tuple[str, ...]]:
+    """The paths with which a value shares. Several in one variable are named by that variable."""
+    by_extent: dict[object, list[Entry]] = {}
+    for entry in ours:
+        by_extent.setdefault(entry.piece.extent, []).append(entry)
+    own_paths = {entry.value_path for entry in ours}
+    found: dict[Sharing, dict[str, str]] = {sharing: {} for sharing in STRONGEST_FIRST}
+    for allocation in ledger.allocations + ledger.files:
+        extents = dict.fromkeys(entry.piece.extent for entry in allocation.entries)
+        here = [entry for extent in extents for entry in by_extent.get(extent, ())]
+        others: dict[str, list[Entry]] = {}
+        for entry in allocation.entries if here else ():
+            inside = path.startswith((f"{entry.value_path}[", f"{entry.value_path}."))
+            if entry.spelled and entry.value_path not in own_paths and not inside:
+                others.setdefault(entry.root, []).append(entry)
+        for root, theirs in others.items():
+            sharing, entry = closest(here, theirs)
+            several = root in found[sharing] or len(theirs) > 1
+            found[sharing][root] = root if several else entry.path
+    return {sharing: tuple(sorted(names.values())) for sharing, names in found.items() if names}
+
+
+def _collect(roots: Sequence[Root]) -> str:
+    """Code that frees reference cycles, and does not rebind a variable named `gc`."""
+    named = (value for root in roots if root.name == "gc" for _, value in root.starts)
+    taken = any(not is_a(value, types.ModuleType) for value in named)
+    return "__import__('gc').collect();" if taken else "import gc; gc.collect();"

@@ -1,0 +1,22 @@
+"""The Memory tab, and what an open row says about its memory."""
+
+from collections.abc import Generator
+
+from arraylens.analysis.memory.maps import memory_map, variable_memory
+from arraylens.kernel.handlers import Context
+from arraylens.kernel.holders import roots_of
+from arraylens.reports.memory import MemoryNote, MemoryOverview, note_for, overview_of
+
+
+def overview(context: Context) -> Generator[float, None, MemoryOverview]:
+    """The devices, and the largest holders and buffers."""
+    return overview_of((yield from memory_map(roots_of(context.namespace))))
+
+
+def note(context: Context, path: str) -> Generator[float, None, MemoryNote]:
+    """What the value at a path shares, and what deleting it would free."""
+    roots = roots_of(context.namespace)
+    return note_for((yield from variable_memory(roots, path, context.value(path))))
+
+
+HANDLERS = (overview, note)

@@ -1,0 +1,100 @@
+"""Everything that keeps a notebook's values alive: its variables, and IPython's hidden holders."""
+
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from arraylens.analysis.memory.ledger import Root
+from arraylens.kernel.shell import Namespace, running_shell
+from arraylens.libraries.introspect import is_a
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+_OUTPUT_NAME = re.compile(r"_{1,3}|_[1-9]\d*")
+_UNDERSCORES = ("_", "__", "___")
+
+# flush() leaves `_`, `__` and `___` in the shell's table of hidden names.
+_EMPTY_OUTPUTS = """\
+get_ipython().displayhook.flush()
+get_ipython().push(dict.fromkeys(['_', '__', '___'], ''), interactive=False)"""
+_FORGET_ERROR = "get_ipython().InteractiveTB.tb = None"
+_SAVED_ERROR = ("last_exc", "last_value", "last_traceback")
+
+_cause, _context, _traceback = (
+    vars(BaseException)[name].__get__ for name in ("__cause__", "__context__", "__traceback__")
+)
+_grouped = vars(BaseExceptionGroup)["exceptions"].__get__
+
+
+def roots_of(namespace: Namespace) -> list[Root]:
+    """The variables, those that start with `_` too, and for a shell's namespace its holders."""
+    # Counted before anything here refers to a value. Two references are the name and the argument.
+    names = [name for name in list(namespace) if type(name) is str and not _is_dunder(name)]
+    referrers = {name: sys.getrefcount(namespace.get(name)) - 2 for name in names}
+    values = {name: namespace.get(name) for name in names}
+    shell, hidden = running_shell(), []
+    if shell and shell.user_ns is namespace:
+        hidden = [_outputs(shell, values), _saved_error(namespace)]
+        cached, own = {path for path, _ in hidden[0].starts}, shell.user_ns_hidden
+        names = [n for n in names if n not in cached and own.get(n, own) is not values[n]]
+    variables = [
+        Root(name, "variable", [(name, values[name])], "", referrers[name]) for name in names
+    ]
+    return variables + hidden
+
+
+def _is_dunder(name: str) -> bool:
+    return len(name) > 4 and name.startswith("__") and name.endswith("__")
+
+
+def _outputs(shell: "InteractiveShell", values: Namespace) -> Root:
+    hook, starts = shell.displayhook, []
+    if hook.do_full_cache:
+        cache = values.get("_oh")
+        outputs = cache.copy() if type(cache) is dict else {}
+        starts += [(f"Out[{count}]", value) for count, value in outputs.items()]
+        starts += [
+            (name, value)
+            for name, value in values.items()
+            if name in _UNDERSCORES
+            or (_OUTPUT_NAME.fullmatch(name) and name in shell.user_ns_hidden)
+        ]
+        listed = {id(value) for _, value in starts}
+        tables = {"displayhook.{}": vars(hook), "user_ns_hidden[{!r}]": shell.user_ns_hidden}
+        starts += [
+            (f"get_ipython().{spelling.format(name)}", table[name])
+            for spelling, table in tables.items()
+            for name in _UNDERSCORES
+            if name in table and id(table[name]) not in listed
+        ]
+    return Root("output cache", "outputs", starts, _EMPTY_OUTPUTS)
+
+
+def _saved_error(namespace: Namespace) -> Root:
+    error = vars(sys).get("last_value")
+    starts = [*_locals(error), ("sys.last_value", error)] if is_a(error, BaseException) else []
+    targets = " = ".join(f"{{0}}.{name}" for name in _SAVED_ERROR if name in vars(sys))
+    taken = namespace.get("sys", sys) is not sys
+    forget = (
+        targets.format("__import__('sys')") if taken else "import sys; " + targets.format("sys")
+    )
+    return Root("saved traceback", "traceback", starts, f"{forget} = None\n{_FORGET_ERROR}")
+
+
+def _locals(error: object) -> Iterator[tuple[str, object]]:
+    """The locals of each call in the tracebacks of an error and of those chained to it."""
+    errors, seen = [error], {id(error), id(None)}
+    for each in errors:
+        for frame, _ in traceback.walk_tb(_traceback(each)):
+            if id(frame) not in seen and frame.f_locals is not frame.f_globals:
+                seen.add(id(frame))
+                for name, value in dict(frame.f_locals).items():
+                    yield f"traceback → {frame.f_code.co_name}() → {name}", value
+        grouped = _grouped(each) if is_a(each, BaseExceptionGroup) else ()
+        for chained in (_cause(each), _context(each), *grouped):
+            if id(chained) not in seen:
+                seen.add(id(chained))
+                errors.append(chained)

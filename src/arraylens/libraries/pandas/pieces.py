@@ -1,0 +1,59 @@
+"""Where the columns and the index of a frame or series lie."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arraylens.libraries.introspect import is_a
+from arraylens.libraries.numpy.pieces import piece_of
+from arraylens.libraries.pandas import internals
+from arraylens.libraries.pandas.columns import column_steps
+from arraylens.libraries.pieces import pieces_of
+from arraylens.libraries.registry import adapter_for
+from arraylens.model.extent import Piece
+from arraylens.model.overlap import Region
+from arraylens.model.path import Step
+
+_INDEX = Step("attribute", "index")
+_NEVER_WRITTEN = "pandas"  # indexes, categories and Arrow buffers are replaced, never changed
+_ALWAYS_COPIES = int(pd.__version__.partition(".")[0]) >= 3
+
+
+def pieces(value: Any) -> Iterator[Piece]:
+    """A piece for each array under each column, and under the index."""
+    if not is_a(value, (pd.DataFrame, pd.Series)):
+        yield from _pieces(
+            value, None, _NEVER_WRITTEN if is_a(value, pd.Index) else None, id(value)
+        )
+        return
+    manager = internals.manager_of(value)
+    steps: Sequence[Step | None] = [None]
+    if len(manager.axes) == 2:
+        steps = column_steps(manager.axes[0], 0, len(manager.axes[0]))
+    for block in manager.blocks:
+        family = id(block.refs) if _ALWAYS_COPIES or pd.options.mode.copy_on_write is True else None
+        places = block.mgr_locs.as_array.tolist() if len(manager.axes) == 2 else [0]
+        for extent, region, _, copies_with, _, whole in _pieces(block.values, None, family, None):
+            for row, place in enumerate(places):
+                writer = id(value), place
+                yield Piece(extent, _row(region, row), steps[place], copies_with, writer, whole)
+    yield from _pieces(manager.axes[-1], _INDEX, _NEVER_WRITTEN, id(value))
+
+
+def _pieces(values: Any, step: Step | None, family: object, writer: object) -> Iterator[Piece]:
+    for number, part in enumerate(internals.buffers(values)):
+        in_numpy = is_a(part, np.ndarray)
+        written = in_numpy and not (number and is_a(values, pd.Categorical))
+        for piece in [piece_of(part)] if in_numpy else pieces_of(part, adapter_for(type(part))):
+            copies_with = family if written else _NEVER_WRITTEN
+            yield Piece(piece.extent, piece.region, step, copies_with, writer, piece.whole)
+
+
+def _row(block: Region | None, row: int) -> Region | None:
+    """One column's part of a block. A block of several columns has a row for each."""
+    if block is None or len(block.shape) < 2:
+        return block
+    address, shape, strides, itemsize = block
+    return Region(address + row * strides[0], shape[1:], strides[1:], itemsize)

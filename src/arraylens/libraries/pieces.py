@@ -1,0 +1,43 @@
+"""Where in its allocations a value's elements lie.
+
+Its adapter tells enough for most libraries. One that can say more, or sooner, has a `pieces.py`
+with a function `pieces(value)`.
+"""
+
+import sys
+from collections.abc import Iterable, Iterator
+
+from arraylens.libraries.adapter import Adapter
+from arraylens.libraries.registry import adapter_for, capability
+from arraylens.model.extent import Piece
+from arraylens.model.overlap import Region
+
+
+def pieces_of(value: object, adapter: Adapter) -> Iterable[Piece]:
+    """A value's pieces. Its gradient is a value of its own."""
+    own = capability(adapter.library, "pieces") if adapter.extents else None
+    found: Iterable[Piece] = own.pieces(value) if own else described_pieces(value, adapter)
+    return found
+
+
+def described_pieces(value: object, adapter: Adapter) -> Iterator[Piece]:
+    """The pieces that follow from a value's descriptor and extents."""
+    if not adapter.extents:
+        return
+    found = adapter.describe(value, False)
+    extents = [extent for extent in adapter.extents(value) if extent.role != "gradient"]
+    itemsize, shape = found.dtype and found.dtype.itemsize, found.lengths
+    if found.kind == "frame" and adapter.tree:
+        columns = [
+            piece._replace(step=step)
+            for step, column in adapter.tree.children(value, 0, sys.maxsize)
+            for piece in pieces_of(column, adapter_for(type(column)))
+        ]
+        yield from columns
+        covered = {piece.extent for piece in columns}
+        extents = [extent for extent in extents if extent not in covered]
+    elif extents and itemsize and None not in (shape, found.strides, found.offset):
+        own = extents.pop(0)  # a mask or coordinates come after it
+        address = own.address + (found.offset or 0)
+        yield Piece(own, Region(address, shape or (), found.strides or (), itemsize))
+    yield from (Piece(extent, whole=found.held_bytes is not None) for extent in extents)

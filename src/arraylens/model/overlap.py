@@ -1,0 +1,61 @@
+"""Whether two strided views have a byte in common. Overlapping ranges alone do not tell."""
+
+import math
+from typing import NamedTuple
+
+from arraylens.model.strides import span
+
+MAX_TRIALS = 2000
+"""The problem is NP-hard, so the search gives up after this many steps."""
+
+
+class Region(NamedTuple):
+    """Where a view's elements lie. `address` is that of the first element."""
+
+    address: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    itemsize: int
+
+    def bounds(self) -> tuple[int, int]:
+        """The half-open range of addresses that the elements cover."""
+        start, stop = span(self.shape, self.strides, self.itemsize)
+        return self.address + start, self.address + stop
+
+
+def overlap(a: Region, b: Region) -> bool | None:
+    """Whether some byte lies in both regions; None if the search gave up."""
+    (a_start, a_stop), (b_start, b_stop) = a.bounds(), b.bounds()
+    if max(a_start, b_start) >= min(a_stop, b_stop):
+        return False
+    if a == b:
+        return True
+    # Steps up from a's lowest byte and down from b's highest meet where they add up to the gap.
+    most = {1: a.itemsize + b.itemsize - 2}
+    for length, stride in zip(a.shape + b.shape, a.strides + b.strides, strict=True):
+        most[abs(stride)] = most.get(abs(stride), 0) + length - 1
+    return _adds_up(sorted(term for term in most.items() if all(term)), b_stop - 1 - a_start)
+
+
+def _adds_up(terms: list[tuple[int, int]], target: int) -> bool | None:
+    """Whether steps of the given sizes, each taken at most its count of times, sum to `target`."""
+    reach, divisor = [0], [0]
+    for step, count in terms:
+        reach.append(reach[-1] + step * count)
+        divisor.append(math.gcd(divisor[-1], step))
+    trials = [(len(terms), range(target, target + 1))]
+    for _ in range(MAX_TRIALS):
+        if not trials:
+            return False
+        left, rests = trials.pop()
+        if rests[1:]:
+            trials.append((left, rests[1:]))
+        rest = rests[0]
+        if rest == 0:
+            return True
+        if left and rest % divisor[left] == 0:
+            step, count = terms[left - 1]
+            least = rest - step * min(count, rest // step)
+            if options := range(least, min(rest, reach[left - 1]) + 1, step):
+                trials.append((left - 1, options))
+    return None

@@ -1,0 +1,214 @@
+"""The memory map as the panel shows it: its largest parts, with their words."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from arraylens.model.descriptor import Finding
+from arraylens.model.document import Block, Text
+from arraylens.model.memory import (
+    Buffer,
+    BufferView,
+    DeviceMemory,
+    Holder,
+    HolderGroup,
+    MemoryMap,
+    VariableMemory,
+)
+from arraylens.model.record import BigInt, Record
+from arraylens.model.text import bytes_text, clip, count_text
+from arraylens.reports import memory_words as words
+
+MAX_PARTS = 6
+MAX_HOLDERS = 30
+MAX_BUFFERS = 20
+MAX_VIEWS = 12
+MAX_NOTES = 5
+
+NOTABLE_BYTES = 2**20
+"""Hidden memory is worth a warning from this size."""
+
+_Kind = Literal["holder", "others", "unattributed", "cached", "outside"]
+_FINDING_CODES = {
+    "outputs": "held-by-output-cache",
+    "traceback": "held-by-traceback",
+    "graph": "held-by-autograd",
+}
+
+
+class BarPart(Record, frozen=True):
+    """A stretch of a device's bar. `variable` is the one to select, if there is one."""
+
+    label: str
+    size: str
+    nbytes: BigInt
+    kind: _Kind
+    variable: str | None = None
+
+
+class DeviceBar(Record, frozen=True):
+    """A device, split by holder. `caption` has the allocator's figures."""
+
+    device: str
+    size: str
+    parts: tuple[BarPart, ...]
+    caption: str = ""
+
+
+class HolderLine(Record, frozen=True):
+    """A holder's line, and the advice to which it opens."""
+
+    name: str
+    held: str
+    freed: str
+    advice: tuple[Block, ...]
+    variable: str | None = None
+
+
+class StripView(Record, frozen=True):
+    """A path's range in a strip, as fractions of the buffer. `text` says the same in words."""
+
+    path: str
+    text: str
+    start: float | None = None
+    stop: float | None = None
+    variable: str | None = None
+
+
+class BufferStrip(Record, frozen=True):
+    """A buffer, and its first views. `unlisted` counts the rest."""
+
+    label: str
+    size: str
+    views: tuple[StripView, ...]
+    unlisted: int = 0
+
+
+class MemoryOverview(Record, frozen=True):
+    """The Memory tab. `notes` say what is not counted, not listed or was left out."""
+
+    devices: tuple[DeviceBar, ...]
+    findings: tuple[Finding, ...]
+    holders: tuple[HolderLine, ...]
+    buffers: tuple[BufferStrip, ...]
+    notes: tuple[Block, ...]
+
+
+class MemoryNote(Record, frozen=True):
+    """What an open row says about its memory."""
+
+    blocks: tuple[Block, ...]
+
+
+def overview_of(found: MemoryMap) -> MemoryOverview:
+    """The largest parts of a map, laid out. Its size does not grow with the map's."""
+    variables = {holder.name for holder in found.holders if holder.kind == "variable"}
+    best: dict[str, HolderGroup] = {n: g for g in reversed(found.groups) for n in g.names}
+    return MemoryOverview(
+        tuple(_bar(device, variables) for device in found.devices),
+        tuple(_findings(found)),
+        tuple(_line(holder, best.get(holder.name)) for holder in found.holders[:MAX_HOLDERS]),
+        tuple(_strip(buffer, variables) for buffer in found.buffers[:MAX_BUFFERS]),
+        tuple(_notes(found)),
+    )
+
+
+def note_for(found: VariableMemory) -> MemoryNote:
+    """What a value shares, and what deleting it would free."""
+    blocks: list[Block] = [words.sharing_text(*kind) for kind in found.shares.items()]
+    if found.graph and found.graph.freed:
+        blocks += words.advice(found.graph, None)
+    if found.holder:
+        blocks += words.advice(found.holder, found.group)
+    return MemoryNote(tuple(blocks))
+
+
+def _bar(device: DeviceMemory, variables: set[str]) -> DeviceBar:
+    def part(label: str, nbytes: int, kind: _Kind, variable: str | None = None) -> BarPart:
+        return BarPart(label, bytes_text(nbytes), nbytes, kind, variable)
+
+    parts = [
+        part(
+            words.names_text(share.names, ", "),
+            share.nbytes,
+            "holder",
+            next((name for name in share.names if name in variables), None),
+        )
+        for share in device.shares[:MAX_PARTS]
+    ]
+    parts.append(part("others", sum(share.nbytes for share in device.shares[MAX_PARTS:]), "others"))
+    caption = ""
+    if device.allocated is not None and device.reserved is not None and device.total is not None:
+        parts.append(part("unattributed", device.unattributed or 0, "unattributed"))
+        parts.append(part("reserved, not in use", device.reserved - device.allocated, "cached"))
+        rest = device.total - sum(each.nbytes for each in parts)
+        parts.append(part("free, or used elsewhere", rest, "outside"))
+        figures = map(bytes_text, (device.allocated, device.reserved, device.total))
+        caption = "{} allocated, {} reserved, of {}".format(*figures)
+    shown = tuple(each for each in parts if each.nbytes > 0)
+    return DeviceBar(device.device, bytes_text(device.held), shown, caption)
+
+
+def _findings(found: MemoryMap) -> Iterator[Finding]:
+    hidden = (holder for holder in found.holders if holder.kind != "variable")
+    for holder in [h for h in hidden if sum(h.freed.values()) >= NOTABLE_BYTES][:MAX_NOTES]:
+        yield Finding(_FINDING_CODES[holder.kind], words.freeing_text(holder), holder.code)
+    for device in found.devices:
+        idle = (device.reserved or 0) - (device.allocated or 0)
+        if idle >= max(NOTABLE_BYTES, (device.allocated or 0) // 2):
+            message = (
+                f"{bytes_text(idle)} on {device.device} is reserved and not in use. "
+                "This process can reuse it; others cannot until it is handed back."
+            )
+            yield Finding("reserved-not-in-use", message, device.trim)
+
+
+def _line(holder: Holder, group: HolderGroup | None) -> HolderLine:
+    held, freed = (bytes_text(sum(sizes.values())) for sizes in (holder.held, holder.freed))
+    return HolderLine(
+        clip(holder.name),
+        held,
+        freed if holder.certain else f"{freed}?",
+        tuple(words.advice(holder, group)),
+        holder.name if holder.kind == "variable" else None,
+    )
+
+
+def _strip(buffer: Buffer, variables: set[str]) -> BufferStrip:
+    place = "" if buffer.device == "cpu" else f" on {buffer.device}"
+    views = tuple(_strip_view(view, buffer.nbytes, variables) for view in buffer.views[:MAX_VIEWS])
+    size = bytes_text(buffer.nbytes) + place
+    return BufferStrip(
+        words.names_text(buffer.holders, ", "), size, views, len(buffer.views[MAX_VIEWS:])
+    )
+
+
+def _strip_view(view: BufferView, nbytes: int, variables: set[str]) -> StripView:
+    path, variable = clip(view.path, 120), view.holder if view.holder in variables else None
+    sharing = view.sharing and f"{words.SHARING_WORDS[view.sharing]} {clip(view.shares_with or '')}"
+    if view.start is None or view.stop is None:
+        return StripView(path, sharing or "keeps it alive", variable=variable)
+    whole = view.stop - view.start == nbytes
+    extent = "spans it all" if whole else f"bytes {view.start:,} to {view.stop:,}"
+    text = f"{extent}; {sharing}" if sharing else extent
+    return StripView(path, text, view.start / nbytes, view.stop / nbytes, variable)
+
+
+def _notes(found: MemoryMap) -> Iterator[Text]:
+    if found.holders[MAX_HOLDERS:]:
+        yield Text(
+            f"The largest {MAX_HOLDERS} of {len(found.holders):,} holders are listed.", "muted"
+        )
+    if found.buffers[MAX_BUFFERS:]:
+        yield Text(
+            f"The largest {MAX_BUFFERS} of {len(found.buffers):,} buffers are listed.", "muted"
+        )
+    if found.files:
+        size = bytes_text(sum(buffer.nbytes for buffer in found.files))
+        names = words.names_text([buffer.holders[0] for buffer in found.files])
+        yield Text(f"Mapped from files, and not counted: {size} in {names}.", "muted")
+    if found.lazy:
+        names = words.names_text([lazy.path for lazy in found.lazy])
+        yield Text(f"Lazy, and not counted: {names}.", "muted")
+    yield from (Text(gap.message, "warning") for gap in found.left_out[:MAX_NOTES])
+    if more := len(found.left_out[MAX_NOTES:]):
+        yield Text(f"And {count_text(more, 'more omission')}.", "muted")
