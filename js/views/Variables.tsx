@@ -25,7 +25,8 @@ export function Variables({ rows, total, listing, target, onListing }: Props) {
         <input
           type="search"
           aria-label="Filter variables"
-          placeholder="Name, dtype, device"
+          placeholder="Filter"
+          title="Filter by name, type, dtype or device"
           value={listing.filter}
           onInput={(event) => onListing({ filter: event.currentTarget.value })}
         />

@@ -17,6 +17,9 @@ RUN_IN_NEW_CELL = """async ([code, wait]) => {
   return notebook.widgets[index].model.toJSON().outputs;
 }"""
 
+# Python that counts the panels for which the kernel works after a cell.
+SESSIONS = "sum('Session' in repr(c) for c in get_ipython().events.callbacks['post_run_cell'])"
+
 
 class Server(NamedTuple):
     url: str

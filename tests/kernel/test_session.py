@@ -1,9 +1,11 @@
+import signal
 import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from arraylens.analysis import changes
 from arraylens.kernel import calls, protocol
 from arraylens.kernel.handlers import details
 from tests.support.shell import CallFailed, Panel
@@ -64,12 +66,10 @@ def test_a_silent_viewer_lapses_and_can_come_back(shell, monkeypatch):
     panel.session.close()
 
 
-def test_an_interrupted_refresh_leaves_a_gap_and_no_traceback(shell, panel, capsys):
-    shell.run(
-        "armed = [1]\nclass Slow:\n"
-        "    def __descriptor__(self):\n        if armed and armed.pop(): raise KeyboardInterrupt\n"
-        "x = Slow()"
-    )
+def test_an_interrupted_refresh_leaves_a_gap_and_no_traceback(shell, panel, capsys, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(changes, "row_for", lambda *a, **k: signal.raise_signal(signal.SIGINT))
+        shell.run("x = 1")
     shell.run("y = 1")
     assert [m["number"] for m in panel.messages] == [1, 3]
     assert {"x", "y"} <= set(names(panel.last))

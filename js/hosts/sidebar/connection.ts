@@ -4,6 +4,7 @@ import { version } from "../../../package.json";
 import { type Link, Store } from "../../store";
 
 const TARGET = "arraylens";
+const ALIVE = ["starting", "busy", "idle"];
 
 // A failed import would set sys.last_value. A spec with no origin is only a folder of that name.
 const ATTACH = `(lambda spec: __import__("arraylens.kernel.comm").kernel.comm.attach()
@@ -14,6 +15,12 @@ interface Evaluated {
   data?: { "text/plain": string };
   ename?: string;
   evalue?: string;
+}
+
+interface Content {
+  comm_id?: string;
+  data?: { json?: string };
+  execution_state?: string;
 }
 
 interface Comm {
@@ -28,18 +35,23 @@ export class Connection {
   readonly store = new Store();
   private comm: Comm | null = null;
   private wanted = false;
+  /** Whether the first kernel has been chosen, or declined. */
+  private settled = false;
   /** The attempt to attach that is under way or has had its answer. */
   private attempt: object | null = null;
 
   constructor(private readonly session: ISessionContext) {
-    session.kernelChanged.connect(() => this.reset({ state: "connecting" }));
+    session.kernelChanged.connect(() => this.retry());
     session.statusChanged.connect((_, status) => this.onStatus(status));
     session.iopubMessage.connect((_, message) => this.onMessage(message));
     session.connectionStatusChanged.connect((_, status) => {
       // Messages may have been lost, or the kernel replaced, while the socket was down.
-      if (status === "connected" && this.comm) this.reset({ state: "connecting" });
+      if (status === "connected" && this.comm) this.retry();
     });
-    void session.ready.then(() => this.attach());
+    void session.ready.then(() => {
+      this.settled = true;
+      return this.attach();
+    });
   }
 
   /** The kernel is left alone until the panel has been seen on this notebook. */
@@ -54,7 +66,7 @@ export class Connection {
 
   close(): void {
     this.wanted = false;
-    this.reset({ state: "connecting" });
+    this.retry();
   }
 
   private reset(link: Link): void {
@@ -75,7 +87,7 @@ export class Connection {
 
   private onMessage(message: KernelMessage.IMessage): void {
     const { msg_type, session } = message.header;
-    const content = message.content as { comm_id?: string; data?: { json?: string } };
+    const content = message.content as Content;
     if (this.comm && content.comm_id === this.comm.id) {
       if (msg_type === "comm_msg") this.store.receive(content.data?.json ?? "");
       else this.fail("The kernel closed the connection.");
@@ -83,8 +95,12 @@ export class Connection {
       // This cell may be the one that installs arraylens, so look again when it has finished.
       if (this.store.state.link.state === "missing") this.attempt = null;
     }
-    const restarted = msg_type === "status" && this.comm && session !== this.comm.process;
-    if (restarted) this.reset({ state: "restarting" });
+    // The server itself announces the other states.
+    const alive = msg_type === "status" && ALIVE.includes(content.execution_state ?? "");
+    if (alive && this.comm && session !== this.comm.process) {
+      this.comm = null;
+      this.retry();
+    }
   }
 
   private fail(message: string): void {
@@ -96,7 +112,7 @@ export class Connection {
     const kernel = this.session.session?.kernel;
     if (!this.wanted || this.attempt) return;
     if (!kernel) {
-      if (this.session.isReady) this.store.disconnect({ state: "no-kernel" });
+      if (this.settled) this.store.disconnect({ state: "no-kernel" });
       return;
     }
     const attempt = {};

@@ -8,15 +8,14 @@ from arraylens.model.descriptor import Descriptor
 from arraylens.model.extent import Extent
 from arraylens.model.path import Step
 
-Advice = Mapping[str, str | Callable[[Descriptor], str]]
+Advice = Mapping[str, str | Callable[[Descriptor], str | None]]
 
 
 def advised(advice: Advice, remedy: str, value: Descriptor, name: str) -> str | None:
     """The expression that applies a remedy to the value called `name`, if its library has one."""
     template = advice.get(remedy)
-    if template is None:
-        return None
-    return (template if isinstance(template, str) else template(value)).format(name)
+    chosen = template(value) if callable(template) else template
+    return chosen and chosen.format(name)
 
 
 @dataclass(frozen=True, slots=True)

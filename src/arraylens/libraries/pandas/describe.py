@@ -20,15 +20,13 @@ from arraylens.model.extent import Extent, held_bytes
 from arraylens.model.path import Step, is_literal
 
 
-def _compact(value: Descriptor) -> str:
-    """copy() shares the index and any Arrow buffers. So does take(), unless it must reorder."""
-    dtypes = [total.dtype for total in value.totals] or [value.dtype]
-    plain = (
-        value.kind != "index"
-        and not value.index_bytes
-        and not any(t and t.nullable for t in dtypes)
-    )
-    return "{}.copy()" if plain else "{0}.take(range(-len({0}), 0))"
+def _compact(value: Descriptor) -> str | None:
+    """copy() shares the index and any Arrow buffers, and so does a take() of just the same rows."""
+    dtypes = (value.dtype, *(total.dtype for total in value.totals))
+    if not value.index_bytes and not any(dtype and dtype.nullable for dtype in dtypes):
+        return "{}.copy(deep=True)" if value.kind == "index" else "{}.copy()"
+    drop_last = "[:-1]" if value.kind in ("index", "array") else ".iloc[:-1]"
+    return "{0}.take([*range(len({0})), 0])" + drop_last if value.size else None
 
 
 _ADVICE = {"compact": _compact}

@@ -1,0 +1,56 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: lab test check format protocol bench screenshots build chromium
+
+lab: build
+	$(BIN)/jupyter lab $(if $(filter 0,$(shell id -u)),--allow-root) $(ARGS) notebooks/tour.ipynb
+
+test: check chromium
+	npm test
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+check: build
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/python scripts/generate_protocol.py --check
+	npm run check
+
+format: build
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	npm run format
+
+protocol: build
+	$(BIN)/python scripts/generate_protocol.py
+
+bench: build chromium .venv-bench/installed
+	.venv-bench/bin/python -m benchmarks $(ARGS)
+
+screenshots: build chromium
+	$(BIN)/python -m scripts.screenshots
+
+# An editable install copies the extension, so it is repeated whenever the front end changes.
+build: .venv/built
+.venv/built: .venv/installed pyproject.toml package.json $(shell find js -type f)
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --force-reinstall --editable .
+	touch $@
+
+# DaCe asks for NumPy 1 and runs on 2, so the list is complete and installed as it stands.
+.venv/installed: requirements/dev.txt package-lock.json
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-deps --no-compile --requirement requirements/dev.txt
+	npm ci --no-audit --no-fund
+	touch $@
+
+# The peers get an environment of their own, layered over the development one.
+.venv-bench/installed: .venv/installed requirements/bench.txt
+	$(BIN)/python -m venv .venv-bench
+	.venv-bench/bin/python scripts/layer_environment.py $(BIN)/python
+	.venv-bench/bin/pip install --quiet --no-deps --requirement requirements/bench.txt
+	touch $@
+
+chromium: .venv/installed
+	scripts/get_chromium.sh

@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Store } from "../store";
+
+function connected() {
+  const sent = [];
+  const store = new Store();
+  store.connect((message) => sent.push(message));
+  store.watch(true);
+  const update = (number, names, more = {}) => {
+    const rows = names.map((path) => ({ path }));
+    store.receive(JSON.stringify({ type: "update", number, rows, removed: [], held: {}, ...more }));
+  };
+  const reply = (message) => store.receive(JSON.stringify({ id: sent[1].id, ...message }));
+  return { store, update, reply, types: () => sent.map((message) => message.type) };
+}
+
+test("updates add up, and mark what the last cell changed", () => {
+  const { store, update } = connected();
+  update(1, ["a", "b"], { snapshot: true });
+  assert.deepEqual([...store.state.marked], []);
+  update(2, ["c"], { removed: ["a"] });
+  assert.deepEqual([[...store.state.rows.keys()], [...store.state.marked]], [["b", "c"], ["c"]]);
+  update(3, []);
+  assert.deepEqual([...store.state.marked], []);
+});
+
+test("after a gap it asks once for a snapshot, and ignores updates until then", () => {
+  const { store, update, types } = connected();
+  update(1, ["a"], { snapshot: true });
+  update(3, ["b"]);
+  update(4, ["c"]);
+  assert.deepEqual([types(), [...store.state.rows.keys()]], [["subscribe", "subscribe"], ["a"]]);
+  update(5, ["d"], { snapshot: true });
+  assert.deepEqual([...store.state.rows.keys()], ["d"]);
+});
+
+test("a message that is not JSON leads to a new snapshot", () => {
+  const { store, types } = connected();
+  store.receive('{"type": "upd');
+  assert.deepEqual(types(), ["subscribe", "subscribe"]);
+});
+
+test("it renews the lease when asked, and stays still while it is not watching", () => {
+  const { store, update, types } = connected();
+  update(1, ["a"], { snapshot: true, renew: true });
+  store.watch(false);
+  update(2, ["b"]);
+  assert.deepEqual([types(), store.state.rows.size], [["subscribe", "renew", "unsubscribe"], 1]);
+});
+
+test("a long call is resumed until it is aborted", async () => {
+  const { store, reply, types } = connected();
+  const controller = new AbortController();
+  const call = store.calls.call("details.describe", { path: "x" }, { signal: controller.signal });
+  reply({ type: "progress", fraction: 0.1 });
+  controller.abort();
+  reply({ type: "progress", fraction: 0.2 });
+  await assert.rejects(call, /Cancelled/);
+  assert.deepEqual(types(), ["subscribe", "call", "resume", "cancel"]);
+});
+
+test("losing the kernel fails its calls and forgets its variables", async () => {
+  const { store, update } = connected();
+  update(1, ["a"], { snapshot: true });
+  const call = store.calls.call("details.describe", { path: "a" });
+  store.disconnect({ state: "restarting" });
+  await assert.rejects(call, /went away/);
+  assert.equal(store.state.rows.size, 0);
+});
