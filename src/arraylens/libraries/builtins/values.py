@@ -1,0 +1,101 @@
+"""Reads Python's numbers, ranges, buffers and nested sequences, those of arrays too."""
+
+import collections
+import contextlib
+import itertools
+from typing import Any
+
+import numpy as np
+
+from arraylens.libraries.introspect import is_a
+from arraylens.libraries.numpy.values import array_source
+from arraylens.libraries.reading import (
+    Reader,
+    Table,
+    Values,
+    Window,
+    objects,
+    reader_of,
+    shape_of,
+    unreadable,
+)
+from arraylens.model.descriptor import Descriptor
+from arraylens.model.dtype import OBJECT
+
+_SEQUENCES: Any = (list, tuple, range, collections.deque)
+_EXACT = {float: np.float64, int: np.int64, bool: np.bool_, complex: np.complex128}
+
+
+def source(value: Any, found: Descriptor) -> Reader | Table | None:
+    """The reader of a number, a buffer, or sequences that nest to a shape."""
+    if found.kind == "array":
+        return array_source(np.asarray(memoryview(value)))
+    if found.kind == "scalar" and type(value) in _EXACT:
+        return Reader((), found.dtype or OBJECT, lambda _: Values(_typed([value]).reshape(())))
+    if not is_a(value, _SEQUENCES):
+        return None
+    shape = found.lengths
+    if shape is None:
+        reasons = (f": {fact.text}" for fact in found.facts if fact.label == "no shape")
+        raise unreadable(found, f"has no shape{next(reasons, '')}")
+
+    def read(window: Window) -> Values:
+        data, missing = _gather([value], shape, window, found)
+        lengths = shape_of(window)
+        return Values(data.reshape(lengths), None if missing is None else missing.reshape(lengths))
+
+    return Reader(shape, found.dtype or OBJECT, read)
+
+
+def _gather(items: list[Any], shape: tuple[int, ...], window: Window, found: Descriptor) -> Values:
+    """The same window of each item, flat."""
+    classes = set(map(type, items))
+    if not shape and all(cls in _EXACT or issubclass(cls, np.number) for cls in classes):
+        return Values(_typed(items, classes))
+    if shape and all(issubclass(cls, _SEQUENCES) for cls in classes):
+        rows = [_sliced(item, shape[0], window[0], found) for item in items]
+        below = rows[0] if len(rows) == 1 else list(itertools.chain.from_iterable(rows))
+        return _gather(below, shape[1:], window[1:], found)
+    if not shape and (found.dtype is None or found.dtype.kind in ("object", "string", "bytes")):
+        return Values(objects(items))
+    parts = [_part(item, shape, window, found) for item in items]
+    arrays = [part.data.ravel() for part in parts]
+    mixed = len({array.dtype for array in arrays}) > 1  # promotion could round
+    data = np.concatenate(arrays, dtype=object if mixed else None)
+    if all(part.missing is None for part in parts):
+        return Values(data)
+    masks = [np.zeros(p.data.size, bool) if p.missing is None else p.missing.ravel() for p in parts]
+    return Values(data, np.concatenate(masks))
+
+
+def _part(item: Any, shape: tuple[int, ...], window: Window, found: Descriptor) -> Values:
+    if shape and is_a(item, _SEQUENCES):
+        return _gather([item], shape, window, found)
+    if not shape and (item is None or is_a(item, (str, bytes))):
+        return Values(objects([item]))
+    reader = reader_of(item)
+    if reader.shape != shape:
+        raise unreadable(found, "has no shape: its items differ in shape")
+    return reader.read(window)
+
+
+def _sliced(row: Any, length: int, part: slice, found: Descriptor) -> list[Any]:
+    """Some of a row's items, without a call to a subclass's methods."""
+    base = type(row) if type(row) in _SEQUENCES else next(c for c in _SEQUENCES if is_a(row, c))
+    if base.__len__(row) != length:
+        raise unreadable(found, "has no shape: its rows differ in length")
+    if base is collections.deque:
+        return list(itertools.islice(base.__iter__(row), part.start, part.stop, part.step))
+    return list(base.__getitem__(row, part))
+
+
+def _typed(numbers: list[Any], classes: set[type] | None = None) -> Any:
+    """Numbers in a dtype that changes none of them, which may be object."""
+    classes = classes or set(map(type, numbers))
+    if classes == {int, float} and all(abs(n) <= 2**53 for n in numbers if type(n) is int):
+        classes = {float}
+    if len(classes) == 1:
+        (cls,) = classes
+        with contextlib.suppress(OverflowError):
+            return np.fromiter(numbers, _EXACT.get(cls, cls), len(numbers))
+    return objects(numbers)

@@ -1,0 +1,288 @@
+"""The one way to read a value's elements: on request, in bounded blocks, and changing nothing.
+
+A library's `values` module has `source(value, descriptor)`, which gives a Reader for an array, a
+Table for a frame, or a Lazy for what a scheduler has yet to compute. It may also have
+`is_lazy(value)`.
+"""
+
+import contextlib
+import functools
+import itertools
+import math
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from arraylens.libraries.registry import adapter_for, capability
+from arraylens.model.descriptor import Descriptor
+from arraylens.model.dtype import DType
+from arraylens.model.errors import InputError
+from arraylens.model.path import Step
+
+T = TypeVar("T")
+Job = Generator[float, None, T]
+"""Long work, which yields the fraction done and returns its result. Closing it cancels it."""
+
+Index = tuple[int, ...]
+Window = tuple[slice, ...]
+"""A slice for each axis, within its length. Start, stop and step are given, and not negative."""
+
+INTEGERS = ("int8", "uint8", "int16", "uint16", "int32", "uint32")
+NARROW_DTYPES = (*INTEGERS, "float16", "float32", "float64", "complex64")
+
+_BLOCK_BYTES = 2**20
+_DEVICE_BLOCK = 2**20
+
+
+class UnreadableError(InputError):
+    """The value has no elements, or none that can be read as they stand."""
+
+
+class Values(NamedTuple):
+    """Elements in native byte order, and which of them are missing (None if none is).
+
+    `data` may be the user's own memory, so it is never written to. A missing element's data is
+    arbitrary. A dtype that NumPy lacks arrives exactly in a wider one (bfloat16 in float32), or
+    else as Python objects. Times with a zone arrive in UTC.
+    """
+
+    data: Any
+    missing: Any = None
+
+
+class Block(NamedTuple):
+    """Some elements, flat, as in Values.
+
+    `first(mask)` is the lowest index, in the whole value, of those that a mask picks. Each element
+    stands for `repeats` equal ones, as in a broadcast or sparse array. `done` is the fraction read.
+    An `implied` block, of the zeros in a sparse array, takes no memory.
+    """
+
+    data: Any
+    missing: Any
+    first: Callable[[Any], Index]
+    repeats: int = 1
+    done: float = 1.0
+    implied: bool = False
+
+
+class Calculator(NamedTuple):
+    """Where blocks are worked on.
+
+    `xp` is a module with NumPy's names, `put` brings a small NumPy array to it, and work happens
+    inside `active()`.
+    """
+
+    xp: Any = np
+    put: Callable[[Any], Any] = np.asarray
+    active: Callable[[], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
+
+
+HOST = Calculator()
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """An array's elements.
+
+    read: a window, as NumPy arrays of the window's shape.
+    strides: in any unit. They set the order of the blocks, and reveal broadcast axes.
+    stored: the blocks of an array that is not read by windows, such as a sparse one.
+    skim: a cheaper `read` for statistics. Its arrays belong to `calculator`, and its data is
+        None where there is no number in it.
+    narrow: the dtypes that the library could keep these elements in.
+    """
+
+    shape: tuple[int, ...]
+    dtype: DType
+    read: Callable[[Window], Values]
+    strides: Sequence[int] | None = None
+    stored: Callable[[], Iterator[Block]] | None = None
+    skim: Callable[[Window], Values] | None = None
+    calculator: Calculator = HOST
+    narrow: tuple[str, ...] = NARROW_DTYPES
+    zone: tzinfo | None = None
+
+    def blocks(self, *, skim: bool = False) -> Iterator[Block]:
+        """Every element once, in memory order, about 1 MiB at a time."""
+        if self.stored:
+            return self.stored()
+        if skim and self.skim:
+            size = self._block_size() if self.calculator is HOST else _DEVICE_BLOCK
+            return self._tiles(self.skim, size, self.calculator)
+        return self._tiles(self.read, self._block_size(), HOST)
+
+    def _block_size(self) -> int:
+        if self.dtype.kind == "object" or self.dtype.itemsize is None:
+            return 2**16  # each may become a Python object
+        return max(_BLOCK_BYTES // max(self.dtype.itemsize, 4), 1)
+
+    def _tiles(
+        self, read: Callable[[Window], Values], size: int, calculator: Calculator
+    ) -> Iterator[Block]:
+        if 0 in self.shape:
+            return
+        strides = self.strides or range(len(self.shape), 0, -1)
+        shape = [length if step else 1 for length, step in zip(self.shape, strides, strict=True)]
+        order = sorted(range(len(shape)), key=lambda axis: -abs(strides[axis]))
+        total, done = math.prod(shape), 0
+        repeats = math.prod(self.shape) // total
+        for window in _windows(shape, order, size):
+            with calculator.active():
+                data, missing = (_flat(part, order, calculator.xp) for part in read(window))
+            done += math.prod(shape_of(window))
+            first = functools.partial(_first, window, order, calculator.xp)
+            yield Block(data, missing, first, repeats, done / total)
+
+
+class Member(NamedTuple):
+    """A table's column: the steps that lead to it, and its source."""
+
+    steps: tuple[Step, ...]
+    source: "Reader | Lazy"
+
+    @property
+    def label(self) -> str:
+        """The column's name."""
+        return ".".join(step.label for step in self.steps)
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Columns, each opened when it is asked for.
+
+    `rows` is None unless they are all one-dimensional and equally long. `index` gives the rows'
+    labels. `records` shows the whole where the columns do not make a grid.
+    """
+
+    width: int
+    column: Callable[[int], Member]
+    rows: int | None
+    index: Reader | None = None
+    records: Reader | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Lazy:
+    """Chunks that a scheduler computes.
+
+    empty: a value of the chunks' type with no elements.
+    grid: the number of chunks along each axis.
+    each: runs a function on every chunk, where the chunk is, and gives the results in C order.
+    fetch: computes a window; where `shape` is None, the first chunk.
+    """
+
+    shape: tuple[int, ...] | None
+    empty: object
+    grid: tuple[int, ...]
+    each: Callable[[Callable[[Any], Any]], Job[list[Any]]]
+    fetch: Callable[[Window], Job[object]]
+
+
+Source = Reader | Table | Lazy
+
+
+def source_of(value: object, *, thorough: bool = True) -> Source:
+    """A value's elements. Unless `thorough`, the dtype of a long list comes from a sample."""
+    adapter = adapter_for(type(value))
+    found = adapter.describe(value, thorough)
+    module = capability(adapter.library, "values")
+    source: Source | None = module.source(value, found) if module else None
+    if source is None:
+        raise unreadable(found, "is not an array, a frame or a sequence of numbers")
+    return source
+
+
+def reader_of(value: object) -> Reader:
+    """The elements of a value that is one array, and is already computed."""
+    source = source_of(value)
+    if not isinstance(source, Reader):
+        what = "has columns" if isinstance(source, Table) else "is lazy"
+        raise unreadable(adapter_for(type(value)).describe(value, False), what)
+    return source
+
+
+def is_lazy(value: object) -> bool:
+    """Whether reading a value would compute or load it."""
+    module = capability(adapter_for(type(value)).library, "values")
+    return bool(module and hasattr(module, "is_lazy") and module.is_lazy(value))
+
+
+def unreadable(found: Descriptor, reason: str) -> UnreadableError:
+    """The error for a value whose elements cannot be read."""
+    return UnreadableError(f"This {found.type_name} {reason}.")
+
+
+def shape_of(window: Window) -> tuple[int, ...]:
+    """The number of elements that a window takes along each axis."""
+    return tuple([len(range(part.start, part.stop, part.step)) for part in window])
+
+
+def objects(items: Sequence[object]) -> Any:
+    """A flat array of these very objects, none of which is looked into."""
+    return np.fromiter(items, object, len(items))
+
+
+def finish(job: Job[T]) -> T:
+    """Run a job to its end. An interrupt cancels it."""
+    with contextlib.closing(job):
+        while True:
+            try:
+                next(job)
+            except StopIteration as done:
+                result: T = done.value
+                return result
+
+
+def portion(job: Job[T], number: int, count: int) -> Job[T]:
+    """A job whose progress is that of one among `count` equal ones."""
+    with contextlib.closing(job):
+        while True:
+            try:
+                fraction = next(job)
+            except StopIteration as done:
+                result: T = done.value
+                return result
+            yield (number + fraction) / count
+
+
+def _windows(shape: list[int], order: list[int], size: int) -> Iterator[Window]:
+    """Cover a shape with boxes of at most `size` elements, whole along the last axes in `order`."""
+    window = [slice(0, length, 1) for length in shape]
+    outer = list(order)
+    while outer and shape[outer[-1]] <= size:
+        size //= shape[outer.pop()]
+    if not outer:
+        yield tuple(window)
+        return
+    cut = outer.pop()
+    for number in range(math.prod(shape[axis] for axis in outer)):
+        for axis in reversed(outer):
+            number, at = divmod(number, shape[axis])
+            window[axis] = slice(at, at + 1, 1)
+        for start in range(0, shape[cut], size):
+            window[cut] = slice(start, min(start + size, shape[cut]), 1)
+            yield tuple(window)
+
+
+def _permuted(array: Any, order: list[int], xp: Any) -> Any:
+    if all(a < b for a, b in itertools.pairwise(order)):
+        return array
+    return xp.moveaxis(array, order, list(range(len(order))))
+
+
+def _flat(array: Any, order: list[int], xp: Any) -> Any:
+    # Unlike reshape, ravel makes a strided view contiguous, on which every later pass is faster.
+    return None if array is None else _permuted(array, order, xp).ravel()
+
+
+def _first(window: Window, order: list[int], xp: Any, mask: Any) -> Index:
+    shape = shape_of(window)
+    picked = mask.reshape([shape[axis] for axis in order])
+    picked = _permuted(picked, [order.index(axis) for axis in range(len(order))], xp)
+    position = int((picked if xp is np else picked.view(xp.uint8)).argmax())
+    offsets = np.unravel_index(position, shape)
+    return tuple(part.start + int(offset) for part, offset in zip(window, offsets, strict=True))

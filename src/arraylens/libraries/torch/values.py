@@ -1,0 +1,159 @@
+"""Reads tensors. `Tensor.numpy()` is never called, since it stops a storage from ever resizing."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from arraylens.libraries.entries import Entries, Storage, compressed, sparse_reader
+from arraylens.libraries.introspect import class_attribute
+from arraylens.libraries.reading import (
+    NARROW_DTYPES,
+    Calculator,
+    Reader,
+    Values,
+    Window,
+    unreadable,
+)
+from arraylens.libraries.torch.tensors import Base, unobserved
+from arraylens.model.descriptor import Descriptor
+
+# torch has uint16 and uint32, but few operations on them.
+_NARROW = (*(name for name in NARROW_DTYPES if name not in ("uint16", "uint32")), "bfloat16")
+_IN_NUMPY = (torch.float16, torch.float32, torch.float64, torch.complex64, torch.complex128)
+_ON_DEVICE = {
+    torch.bool: torch.uint8,
+    torch.float16: torch.float32,
+    torch.uint16: torch.int32,
+    torch.uint32: torch.int64,
+}
+_QUANTIZED = {torch.qint8: torch.int8, torch.quint8: torch.uint8, torch.qint32: torch.int32}
+_NO_DISPATCH = class_attribute(torch.Tensor, "__torch_dispatch__")
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """Keeps the user's modes and subclasses from seeing, or changing, what is done."""
+    with unobserved(), torch._C._DisableTorchDispatch():
+        yield
+
+
+def source(value: Any, found: Descriptor) -> Reader | None:
+    """The reader of a dense, sparse or quantized tensor."""
+    if found.kind != "array" or not found.dtype:
+        return None
+    if found.device == "meta" or not {"fake", "uninitialized"}.isdisjoint(found.flags):
+        raise unreadable(found, "has a dtype but no values")
+    if found.lengths is None:
+        raise unreadable(found, "is ragged. Look at its parts, from .unbind()")
+    if class_attribute(type(value), "__torch_dispatch__") is not _NO_DISPATCH:
+        raise unreadable(found, "gives its values only through its own code")
+    with _quietly():
+        tensor = Base.detach(value)
+        if tensor.dtype in _QUANTIZED:
+            return _quantized(tensor, found)
+        if found.dtype.kind in ("other", "quantized") or found.dtype.name.endswith("_x2"):
+            raise unreadable(found, f"has packed {found.dtype} elements, which torch cannot read")
+        if tensor.layout is not torch.strided:
+            return sparse_reader(found, _storage(tensor, found), _NARROW)
+        if tensor.numel() and not found.held_bytes:
+            raise unreadable(found, "has had its storage freed")
+        reader = Reader(
+            found.lengths,
+            found.dtype,
+            lambda window: Values(_host(tensor, window)),
+            tensor.stride(),
+            narrow=_NARROW,
+        )
+        # Other devices may lack float64, and torch cannot order uint64.
+        return (
+            on_device(reader, tensor) if tensor.is_cuda and tensor.dtype != torch.uint64 else reader
+        )
+
+
+def on_device(reader: Reader, tensor: torch.Tensor) -> Reader:
+    """The reader with its statistics worked out by torch, on the tensor's device."""
+
+    def skim(window: Window) -> Values:
+        block = _resolved(tensor[window])
+        return Values(block.to(_ON_DEVICE.get(block.dtype, block.dtype)))
+
+    def put(array: Any) -> torch.Tensor:
+        return torch.tensor(array, device=tensor.device)
+
+    return replace(reader, skim=skim, calculator=Calculator(torch, put, _quietly))
+
+
+def _resolved(block: torch.Tensor) -> torch.Tensor:
+    """The block with no pending conjugation or negation, in a dtype that NumPy has."""
+    block = block.resolve_conj().resolve_neg()
+    if block.dtype in _IN_NUMPY or not (block.is_floating_point() or block.is_complex()):
+        return block
+    return block.to(torch.complex64 if block.is_complex() else torch.float32)
+
+
+def _host(tensor: torch.Tensor, window: Any = ...) -> Any:
+    with _quietly():
+        return np.from_dlpack(_resolved(tensor[window]).cpu())
+
+
+def _quantized(tensor: torch.Tensor, found: Descriptor) -> Reader:
+    """The numbers that the integers stand for. torch cannot slice a tensor with many scales."""
+    assert found.dtype
+    integers = torch.empty(0, dtype=_QUANTIZED[tensor.dtype], device=tensor.device)
+    integers.set_(tensor.untyped_storage(), tensor.storage_offset(), tensor.shape, tensor.stride())
+    shape = [1] * tensor.ndim
+    if tensor.qscheme() is torch.per_tensor_affine:
+        parameters = [np.array(tensor.q_scale()), np.array(tensor.q_zero_point())]
+    else:
+        shape[tensor.q_per_channel_axis()] = -1
+        parameters = [
+            _host(tensor.q_per_channel_scales()),
+            _host(tensor.q_per_channel_zero_points()),
+        ]
+    scale, zero = (np.broadcast_to(part.reshape(shape), tensor.shape) for part in parameters)
+
+    def read(window: Window) -> Values:
+        levels = (_host(integers, window) - zero[window]).astype(np.float32)
+        return Values(np.asarray(levels * scale[window].astype(np.float32)))
+
+    return Reader(tuple(tensor.shape), found.dtype, read, narrow=())
+
+
+def _storage(tensor: torch.Tensor, found: Descriptor) -> Storage:
+    if tensor.layout is torch.sparse_coo and tensor.ndim:
+        return _coordinates(tensor)
+    if "sparse" not in str(tensor.layout) or tensor.ndim != 2:
+        raise unreadable(found, "has a layout that cannot be read in parts. Try .to_dense()")
+    transposed = tensor.layout in (torch.sparse_csc, torch.sparse_bsc)
+    pointers = tensor.ccol_indices() if transposed else tensor.crow_indices()
+    minor = tensor.row_indices() if transposed else tensor.col_indices()
+    data = tensor.values()
+
+    def slots(start: int, stop: int) -> tuple[Any, Any]:
+        return _host(minor, slice(start, stop)), _host(data, slice(start, stop))
+
+    block: Any = tuple(data.shape[1:]) or (1, 1)
+    return compressed(_host(pointers), slots, block, transposed)
+
+
+def _coordinates(tensor: torch.Tensor) -> Storage:
+    indices, data = tensor._indices(), tensor._values()
+    inner = tuple(data.shape[1:])  # the dense axes, as in an embedding's gradient
+    width = math.prod(inner)
+
+    def entries(start: int, stop: int) -> Entries:
+        part = slice(start, stop)
+        outer = np.repeat(_host(indices, (..., part)), width, axis=1)
+        within = np.tile(np.indices(inner).reshape(len(inner), width), stop - start)
+        return (*outer, *within), _host(data, part).ravel()
+
+    def rounded(sums: Any) -> Any:
+        with _quietly():
+            return _host(torch.from_numpy(sums).to(data.dtype))
+
+    return Storage(len(data), entries, width=width, rounded=rounded)

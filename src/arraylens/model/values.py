@@ -1,0 +1,88 @@
+"""What is in a value: its statistics, and where in a namespace the NaNs are."""
+
+from arraylens.model.dtype import DType
+from arraylens.model.record import BigInt, Record
+
+Number = int | float | complex | str
+"""A statistic. It is text where no Python number holds it: a time, a decimal or a long double."""
+
+
+class Histogram(Record, frozen=True):
+    """Counts of the finite values. Bin `i` runs from `edges[i]` up to, but not with, the next edge.
+
+    The last bin of floats includes its upper edge. If `sample` is set, the counts are estimates
+    from that many values.
+    """
+
+    edges: tuple[Number, ...]
+    counts: tuple[BigInt, ...]
+    sample: int | None = None
+
+    @property
+    def sampled(self) -> bool:
+        """Whether the counts are estimates."""
+        return self.sample is not None
+
+
+class Stats(Record, frozen=True):
+    """The statistics of an array, or of a frame, whose own are the counts and `columns`.
+
+    `min`, `max`, `mean` and `std` (ddof 0) are of the finite values, and None if there is none. For
+    complex values, `min`, `max` and the histogram are of the magnitudes. `first_nan` and
+    `first_inf` are the lowest such indices. `narrowest` is the smallest dtype that holds every
+    value exactly, which may be `dtype` itself, and `saved_bytes` is what it would save.
+    """
+
+    dtype: DType | None
+    shape: tuple[BigInt, ...] | None
+    size: BigInt
+    finite_count: BigInt = 0
+    nan_count: BigInt = 0
+    inf_count: BigInt = 0
+    missing_count: BigInt = 0
+    zero_count: BigInt = 0
+    min: Number | None = None
+    max: Number | None = None
+    mean: Number | None = None
+    std: Number | None = None
+    first_nan: tuple[BigInt, ...] | None = None
+    first_inf: tuple[BigInt, ...] | None = None
+    histogram: Histogram | None = None
+    narrowest: DType | None = None
+    saved_bytes: BigInt = 0
+    name: str | None = None
+    columns: tuple["Stats", ...] = ()
+
+    def __getitem__(self, column: str | int) -> "Stats":
+        """A column's statistics, by its name or its position."""
+        if isinstance(column, int):
+            return self.columns[column]
+        for found in self.columns:
+            if found.name == column:
+                return found
+        raise KeyError(column)
+
+
+class Sighting(Record, frozen=True):
+    """An array with NaNs or infinities in it. `first` is the index of a NaN, or else of an inf."""
+
+    path: str
+    size: BigInt
+    nan_count: BigInt
+    inf_count: BigInt
+    first: tuple[BigInt, ...] | None
+
+
+class Skipped(Record, frozen=True):
+    """A value that was not read, and why."""
+
+    path: str
+    reason: str
+
+
+class Hunt(Record, frozen=True):
+    """The outcome of a search for NaNs and infinities through `searched` values."""
+
+    searched: int
+    found: tuple[Sighting, ...]
+    skipped: tuple[Skipped, ...]
