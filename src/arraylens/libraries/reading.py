@@ -5,6 +5,7 @@ Table for a frame, or a Lazy for what a scheduler has yet to compute. It may als
 `is_lazy(value)`.
 """
 
+import collections
 import contextlib
 import functools
 import itertools
@@ -21,6 +22,7 @@ from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import DType
 from arraylens.model.errors import InputError
 from arraylens.model.path import Step
+from arraylens.model.text import clip
 
 T = TypeVar("T")
 Job = Generator[float, None, T]
@@ -30,8 +32,8 @@ Index = tuple[int, ...]
 Window = tuple[slice, ...]
 """A slice for each axis, within its length. Start, stop and step are given, and not negative."""
 
-INTEGERS = ("int8", "uint8", "int16", "uint16", "int32", "uint32")
-NARROW_DTYPES = (*INTEGERS, "float16", "float32", "float64", "complex64")
+_INTEGERS = ("int8", "uint8", "int16", "uint16", "int32", "uint32")
+NARROW_DTYPES = (*_INTEGERS, "float16", "float32", "float64", "complex64")
 
 _BLOCK_BYTES = 2**20
 _DEVICE_BLOCK = 2**20
@@ -142,7 +144,7 @@ class Member(NamedTuple):
     """A table's column: the steps that lead to it, and its source."""
 
     steps: tuple[Step, ...]
-    source: "Reader | Lazy"
+    source: "Source"
 
     @property
     def label(self) -> str:
@@ -170,15 +172,14 @@ class Lazy:
     """Chunks that a scheduler computes.
 
     empty: a value of the chunks' type with no elements.
-    grid: the number of chunks along each axis.
-    each: runs a function on every chunk, where the chunk is, and gives the results in C order.
+    each: calls a function with the number of chunks and each chunk, where that chunk is. The
+        results come in an object array that is laid out as the chunks are.
     fetch: computes a window; where `shape` is None, the first chunk.
     """
 
     shape: tuple[int, ...] | None
     empty: object
-    grid: tuple[int, ...]
-    each: Callable[[Callable[[Any], Any]], Job[list[Any]]]
+    each: Callable[[Callable[[int, Any], Any]], Job[Any]]
     fetch: Callable[[Window], Job[object]]
 
 
@@ -203,6 +204,18 @@ def reader_of(value: object) -> Reader:
         what = "has columns" if isinstance(source, Table) else "is lazy"
         raise unreadable(adapter_for(type(value)).describe(value, False), what)
     return source
+
+
+def named_table(names: Sequence[str], rows: int | None, column: Callable[[int], Source]) -> Table:
+    """The table in which `value[name]` is a column, or `value[i]` where names repeat."""
+    counts = collections.Counter(names)
+
+    def member(position: int) -> Member:
+        name = names[position]
+        step = Step("item", name) if counts[name] == 1 else Step("item", position, clip(name))
+        return Member((step,), column(position))
+
+    return Table(len(names), member, rows)
 
 
 def is_lazy(value: object) -> bool:

@@ -51,7 +51,8 @@ def counts_for(
     pieces: list[Piece], edges: list[Any], total: int, calculator: Calculator
 ) -> list[int]:
     """How many of `total` values fall in each bin."""
-    xp, counts = calculator.xp, [0] * (len(edges) - 1)
+    xp = calculator.xp
+    counts: list[float] = [0] * (len(edges) - 1)
     cuts: dict[Any, Any] = {}
     for values, weight, _ in pieces:
         if values.dtype not in cuts:

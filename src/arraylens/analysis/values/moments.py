@@ -81,7 +81,7 @@ def block_moments(data: Any, low: Any, high: Any, xp: Any) -> Moments:
 def exact_moments(numbers: Sequence[int | Decimal]) -> Moments:
     """The moments of numbers that no dtype holds."""
     with decimal.localcontext(_WIDE):
-        total, squares = sum(numbers, Decimal(0)), sum((n * n for n in numbers), Decimal(0))
+        total, squares = _exact(sum(numbers)), _exact(sum(n * n for n in numbers))
     return Moments(min(numbers), max(numbers), total, squares)
 
 

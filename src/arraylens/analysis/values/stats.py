@@ -71,19 +71,18 @@ def _readers(source: Source) -> list[Any]:
     return [source]
 
 
-def _count_chunk(sample: int, chunk: object) -> list[Counted]:
+def _count_chunk(count: int, chunk: object) -> list[Counted]:
     """What a worker does: tally each column of one chunk."""
-    readers = _readers(source_of(chunk))
+    readers, sample = _readers(source_of(chunk)), max(SAMPLE // count, _SMALLEST_SAMPLE)
     return [(reader.shape, finish(tally_of(reader, sample=sample))) for reader in readers]
 
 
 def _scan_lazy(lazy: Lazy) -> Job[Stats]:
-    sample = max(SAMPLE // math.prod(lazy.grid), _SMALLEST_SAMPLE)
-    chunks = yield from lazy.each(functools.partial(_count_chunk, sample))
+    chunks = yield from lazy.each(_count_chunk)
     empty = source_of(lazy.empty)
     columns = [
-        _stats(reader, *_stitched(lazy.grid, counted))
-        for reader, counted in zip(_readers(empty), zip(*chunks, strict=True), strict=True)
+        _stats(reader, *_stitched(chunks.shape, counted))
+        for reader, counted in zip(_readers(empty), zip(*chunks.flat, strict=True), strict=True)
     ]
     if not isinstance(empty, Table):
         return columns[0]

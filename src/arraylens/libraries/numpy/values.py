@@ -31,7 +31,7 @@ def array_source(array: Array, mask: Array | None = None) -> Reader | Table:
     if array.dtype.names is None:
         return array_reader(array, mask)
     fields = list(_fields(array, mask, ()))
-    if all(len(field.source.shape or ()) == 1 for field in fields) and array.ndim == 1:
+    if array.ndim == 1 and all(f.source.shape == array.shape for f in fields):  # type: ignore[union-attr]
         return Table(len(fields), fields.__getitem__, len(array))
     records = array_reader(array, mask)
     return Table(len(fields), fields.__getitem__, None, records=records)

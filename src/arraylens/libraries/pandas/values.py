@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from arraylens.libraries.introspect import is_a
-from arraylens.libraries.labels import label_text
 from arraylens.libraries.numpy.values import array_reader, computable
 from arraylens.libraries.pandas import internals
+from arraylens.libraries.pandas.columns import column_steps
 from arraylens.libraries.pandas.dtypes import from_native
 from arraylens.libraries.reading import (
     NARROW_DTYPES,
@@ -23,7 +23,6 @@ from arraylens.libraries.reading import (
 )
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import INT64, OBJECT
-from arraylens.model.path import Step, is_literal
 
 _MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 # pandas has no nullable float16, and few operations on the plain one.
@@ -50,9 +49,7 @@ def _table(manager: Any) -> Table:
     labels, index = manager.axes
 
     def column(position: int) -> Member:
-        (label,) = labels[position : position + 1].tolist()
-        by_label = labels.is_unique and is_literal(label) and label is not None
-        step = Step("item", label) if by_label else Step("column", position, label_text(label))
+        (step,) = column_steps(labels, position, position + 1)
         return Member((step,), _reader(manager.iget_values(position)))
 
     return Table(len(labels), column, len(index), _index_reader(index))

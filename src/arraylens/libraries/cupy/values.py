@@ -1,0 +1,32 @@
+"""Reads CuPy's arrays. The statistics of a dense one are worked out on its device."""
+
+from typing import Any
+
+import cupy
+
+from arraylens.libraries.introspect import instance_dict, is_a
+from arraylens.libraries.numpy.values import computable
+from arraylens.libraries.reading import Calculator, Reader, Values, Window
+from arraylens.libraries.scipy.values import stored_reader
+from arraylens.model.descriptor import Descriptor
+
+_WIDER = {"bool": "uint8", "float16": "float32", "bfloat16": "float32"}
+
+
+def source(value: Any, found: Descriptor) -> Reader:
+    """The reader of a dense or sparse array."""
+    if not is_a(value, cupy.ndarray):
+        return stored_reader(instance_dict(value), found, cupy.asnumpy)
+    assert found.dtype
+    array = cupy.ndarray.view(value, type=cupy.ndarray)
+    device, wide = array.device.id, _WIDER.get(found.dtype.name, array.dtype)
+
+    def skim(window: Window) -> Values:
+        return Values(array[(*window, ...)].astype(wide, copy=False))
+
+    def read(window: Window) -> Values:
+        with cupy.cuda.Device(device):
+            return computable(cupy.asnumpy(array[(*window, ...)]))
+
+    calculator = Calculator(cupy, cupy.asarray, lambda: cupy.cuda.Device(device))
+    return Reader(array.shape, found.dtype, read, array.strides, skim=skim, calculator=calculator)

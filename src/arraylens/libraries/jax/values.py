@@ -1,0 +1,47 @@
+"""Reads JAX's arrays shard by shard. Converting a whole one would leave a copy cached on it."""
+
+import bisect
+from typing import Any
+
+import numpy as np
+
+from arraylens.libraries.numpy.values import computable
+from arraylens.libraries.reading import NARROW_DTYPES, Reader, Values, Window, shape_of, unreadable
+from arraylens.model.descriptor import Descriptor
+
+
+def source(value: Any, found: Descriptor) -> Reader | None:
+    """The reader of an array whose shards are all in this process."""
+    if found.kind != "array" or not found.dtype:
+        return None
+    if not {"deleted", "traced", "abstract"}.isdisjoint(found.flags):
+        raise unreadable(found, f"has no values: it is {found.flags[0]}")
+    if not isinstance(value.dtype, np.dtype):
+        raise unreadable(found, "holds random keys. Look at jax.random.key_data of it")
+    if not value.is_fully_addressable:
+        raise unreadable(found, "has shards in other processes")
+    shards = [
+        (shard.index, np.asarray(shard.data) if shard.device.platform == "cpu" else shard.data)
+        for shard in value.addressable_shards
+        if shard.replica_id == 0
+    ]
+
+    def read(window: Window) -> Values:
+        if len(shards) == 1:
+            return computable(np.asarray(shards[0][1][window]))
+        whole = np.empty(shape_of(window), value.dtype)
+        for index, data in shards:
+            here, there = zip(*map(_overlap, window, index, value.shape), strict=True)
+            if whole[here].size:
+                whole[here] = np.asarray(data[there])
+        return computable(whole)
+
+    return Reader(value.shape, found.dtype, read, narrow=(*NARROW_DTYPES, "bfloat16"))
+
+
+def _overlap(wanted: slice, held: slice, length: int) -> tuple[slice, slice]:
+    """What a window and a shard share along one axis, as a slice of each."""
+    places, (start, stop, _) = range(length)[wanted], held.indices(length)
+    here = slice(bisect.bisect_left(places, start), bisect.bisect_left(places, stop))
+    shared = places[here]
+    return here, slice(shared.start - start, shared.stop - start, shared.step)

@@ -1,0 +1,84 @@
+"""Reads polars's frames and series."""
+
+import zoneinfo
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from arraylens.libraries.introspect import instance_dict
+from arraylens.libraries.polars.dtypes import from_native
+from arraylens.libraries.reading import (
+    Reader,
+    Table,
+    Values,
+    Window,
+    named_table,
+    objects,
+    unreadable,
+)
+from arraylens.model.descriptor import Descriptor
+
+
+def source(value: Any, found: Descriptor) -> Reader | Table | None:
+    """A frame's columns, or a series's reader."""
+    if is_lazy(value):
+        raise unreadable(found, "is a query. Look at what .collect() gives")
+    if found.kind == "series":
+        series = instance_dict(value)["_s"]
+        return _reader(series.slice, series.len(), series.dtype())
+    if found.kind != "frame":
+        return None
+    frame = instance_dict(value)["_df"].clone()
+    names, natives = frame.columns(), frame.dtypes()
+
+    def column(position: int) -> Reader:
+        # Slicing first keeps a column of one repeated value from being written out.
+        alone = frame.select([names[position]])
+        return _reader(
+            lambda *part: alone.slice(*part).to_series(0), frame.height(), natives[position]
+        )
+
+    return named_table(names, frame.height(), column)
+
+
+def is_lazy(value: object) -> bool:
+    """Whether the value is a query."""
+    return issubclass(type(value), pl.LazyFrame)
+
+
+def _reader(sliced: Callable[[int, int], Any], length: int, native: Any) -> Reader:
+    dtype = from_native(native)
+    is_time = dtype.kind in ("datetime", "timedelta")
+    is_plain = dtype.kind in ("bool", "int", "uint", "float") and (dtype.itemsize or 0) <= 8
+
+    def cut(window: Window) -> pl.Series:
+        (part,) = window
+        piece = pl.Series._from_pyseries(sliced(part.start, part.stop - part.start))
+        return piece if part.step == 1 else piece.gather_every(part.step)
+
+    def read(window: Window) -> Values:
+        piece = cut(window)
+        missing = _nulls(piece)
+        if not (is_plain or is_time):
+            return Values(objects(piece.to_list()), missing)
+        numbers = piece.to_physical()
+        data = (numbers if missing is None else numbers.fill_null(strategy="zero")).to_numpy()
+        if is_time:
+            code = "M" if dtype.kind == "datetime" else "m"
+            data = data.astype(np.int64, copy=False).view(f"{code}8[{dtype.unit or 'D'}]")
+        return Values(data, missing)
+
+    has_numbers = is_plain or is_time or dtype.kind in ("int", "uint", "decimal", "object")
+    return Reader(
+        (length,),
+        dtype,
+        read,
+        skim=None if has_numbers else lambda window: Values(None, _nulls(cut(window))),
+        zone=zoneinfo.ZoneInfo(dtype.zone) if dtype.zone else None,
+    )
+
+
+def _nulls(piece: pl.Series) -> Any:
+    return piece.is_null().to_numpy() if piece.null_count() else None

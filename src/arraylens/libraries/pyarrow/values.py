@@ -1,0 +1,84 @@
+"""Reads Arrow's arrays, tables and tensors."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from arraylens.libraries.introspect import is_a
+from arraylens.libraries.numpy.values import array_reader
+from arraylens.libraries.pyarrow.dtypes import from_native
+from arraylens.libraries.reading import (
+    Reader,
+    Table,
+    Values,
+    Window,
+    named_table,
+    objects,
+    unreadable,
+)
+from arraylens.model.descriptor import Descriptor
+
+
+def source(value: Any, found: Descriptor) -> Reader | Table | None:
+    """A table's columns, or the reader of an array, a tensor or a scalar."""
+    if is_a(value, pa.Tensor):
+        return array_reader(value.to_numpy())
+    if found.kind not in ("array", "frame"):
+        return None
+    if not value.is_cpu:
+        raise unreadable(found, "is not in the host's memory")
+    if found.kind == "array":
+        return _reader(value)
+    return named_table(value.schema.names, value.num_rows, lambda i: _reader(value.column(i)))
+
+
+def _reader(array: Any) -> Reader:
+    encoded = pa.types.is_dictionary(array.type)
+    native = array.type.value_type if encoded else array.type
+    plain = _numpy_dtype(native)
+
+    def cut(window: Window) -> Any:
+        (part,) = window
+        piece = array.slice(part.start, part.stop - part.start)
+        piece = piece if part.step == 1 else piece.take(np.arange(0, len(piece), part.step))
+        return piece.combine_chunks() if is_a(piece, pa.ChunkedArray) else piece
+
+    def read(window: Window) -> Values:
+        piece = cut(window).dictionary_decode() if encoded else cut(window)
+        if plain is None:
+            return Values(objects(piece.to_pylist()), _nulls(piece))
+        if plain == np.bool_:
+            return Values(piece.fill_null(False).to_numpy(zero_copy_only=False), _nulls(piece))
+        stored = np.dtype(np.int32) if pa.types.is_date32(native) else plain
+        buffer = piece.buffers()[1] or b""
+        data = np.frombuffer(buffer, stored, len(piece), piece.offset * stored.itemsize)
+        return Values(data.astype(plain, copy=False), _nulls(piece))
+
+    def skim(window: Window) -> Values:
+        (part,) = window
+        return Values(None, _nulls(array.slice(part.start, part.stop - part.start)))
+
+    has_numbers = plain is not None or pa.types.is_decimal(native)
+    zone = getattr(native, "tz", None)
+    return Reader(
+        (len(array),),
+        from_native(array.type),
+        read,
+        skim=None if has_numbers else skim,
+        zone=pa.lib.string_to_tzinfo(zone) if zone else None,
+    )
+
+
+def _numpy_dtype(native: Any) -> np.dtype[Any] | None:
+    """The NumPy dtype that holds an Arrow type's values, if one does."""
+    if pa.types.is_timestamp(native) or pa.types.is_duration(native):
+        return np.dtype(f"{'M' if pa.types.is_timestamp(native) else 'm'}8[{native.unit}]")
+    if pa.types.is_date(native):
+        return np.dtype("M8[D]" if pa.types.is_date32(native) else "M8[ms]")
+    dtype = from_native(native)
+    return np.dtype(dtype.name) if dtype.kind in ("bool", "int", "uint", "float") else None
+
+
+def _nulls(piece: Any) -> Any:
+    return piece.is_null().to_numpy(zero_copy_only=False) if piece.null_count else None

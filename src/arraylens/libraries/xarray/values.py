@@ -1,0 +1,42 @@
+"""Reads the array inside an xarray value. One that is still in its file is read without caching."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from xarray.core import indexing
+
+from arraylens.libraries import reading
+from arraylens.libraries.introspect import is_a
+from arraylens.libraries.labels import label_text
+from arraylens.libraries.numpy.values import computable
+from arraylens.libraries.reading import Reader, Source, Values, Window
+from arraylens.libraries.xarray.describe import data_of
+from arraylens.model.descriptor import Descriptor
+
+
+def source(value: Any, found: Descriptor) -> Source:
+    """The source of the wrapped array, or a dataset's variables as columns."""
+    if is_a(value, xr.Dataset):
+        names = [name for name in value._variables if name not in value._coord_names]
+        labels = list(map(label_text, names))
+        return reading.named_table(
+            labels, None, lambda i: reading.source_of(value._variables[names[i]])
+        )
+    data = data_of(value)
+    if not is_a(data, indexing.ExplicitlyIndexed):
+        return reading.source_of(data)
+    assert found.dtype
+
+    def read(window: Window) -> Values:
+        return computable(np.asarray(data[indexing.BasicIndexer(window)]))
+
+    return Reader(tuple(data.shape), found.dtype, read)
+
+
+def is_lazy(value: object) -> bool:
+    """Whether the array inside is still in a file, or is lazy itself."""
+    if is_a(value, xr.Dataset):
+        return False
+    data = data_of(value)
+    return is_a(data, indexing.ExplicitlyIndexed) or reading.is_lazy(data)
