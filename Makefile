@@ -25,6 +25,7 @@ format: build
 
 protocol: build
 	$(BIN)/python scripts/generate_protocol.py
+	$(BIN)/python scripts/generate_schema.py
 
 bench: build chromium .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks $(ARGS)

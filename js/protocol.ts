@@ -3,6 +3,7 @@
 export interface Protocol {
   to_kernel: Subscribe | Renew | Unsubscribe | Call | Resume | Cancel;
   to_panel: Update | Progress | Reply | Failure;
+  page: SavedPage;
   methods: Methods;
 }
 /**
@@ -257,19 +258,25 @@ export interface Failure {
   id: string | null;
   message: string;
 }
-export interface Methods {
-  "details.describe": DetailsDescribeMethod;
-  "details.members": DetailsMembersMethod;
-  "export.render": ExportRenderMethod;
-  "memory.overview": MemoryOverviewMethod;
-  "memory.note": MemoryNoteMethod;
+/**
+ * The answer to everything that the page's views can ask. Variables lead in `values`.
+ */
+export interface SavedPage {
+  variables: number;
+  values: SavedValue[];
+  held: {
+    [k: string]: number | string;
+  };
+  warnings: (Heading | Text | Code | Facts | Table)[];
+  findings: (Heading | Text | Code | Facts | Table)[];
+  versions: (Heading | Text | Code | Facts | Table)[];
 }
-export interface DetailsDescribeMethod {
-  params: DetailsDescribeParams;
-  result: Details;
-}
-export interface DetailsDescribeParams {
-  path: string;
+/**
+ * What an open row shows, and the positions in `values` of its members.
+ */
+export interface SavedValue {
+  details: Details;
+  members?: number[];
 }
 /**
  * A value described in full. `strides` are in `stride_unit`, its library's own.
@@ -329,6 +336,20 @@ export interface Table {
 export interface Event {
   text: string;
   cell: Cell;
+}
+export interface Methods {
+  "details.describe": DetailsDescribeMethod;
+  "details.members": DetailsMembersMethod;
+  "export.render": ExportRenderMethod;
+  "memory.overview": MemoryOverviewMethod;
+  "memory.note": MemoryNoteMethod;
+}
+export interface DetailsDescribeMethod {
+  params: DetailsDescribeParams;
+  result: Details;
+}
+export interface DetailsDescribeParams {
+  path: string;
 }
 export interface DetailsMembersMethod {
   params: DetailsMembersParams;

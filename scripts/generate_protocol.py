@@ -15,6 +15,7 @@ import msgspec
 
 from arraylens.kernel import handlers, protocol
 from arraylens.kernel.calls import parameters_of
+from arraylens.reports.files.page import SavedPage
 
 ROOT = Path(__file__).parent.parent
 TARGET = ROOT / "js" / "protocol.ts"
@@ -55,6 +56,7 @@ def typescript() -> str:
         [
             ("to_kernel", protocol.ToKernel),
             ("to_panel", protocol.ToPanel),
+            ("page", SavedPage),
             ("methods", msgspec.defstruct("Methods", fields, rename=names)),
         ],
     )

@@ -6,10 +6,9 @@ handlers at any time; each call gets one reply or one failure, perhaps after som
 
 from typing import Any
 
-from arraylens.model.descriptor import Descriptor
 from arraylens.model.history import Cell
 from arraylens.model.record import BigInt, Record
-from arraylens.reports import summary
+from arraylens.reports.rows import Row
 
 TARGET = "arraylens"
 
@@ -18,24 +17,6 @@ LEASE = 100
 
 A page that vanishes cannot say so, and without a lease it would be served for ever.
 """
-
-
-class Row(Record, frozen=True):
-    """A descriptor, with the words that its row shows. `path` is Python that names the value."""
-
-    label: str
-    path: str
-    descriptor: Descriptor
-    summary: str
-    size: str
-    tags: tuple[str, ...] = ()
-    is_data: bool = True
-
-
-def row(label: str, path: str, found: Descriptor) -> Row:
-    """The row for a descriptor."""
-    words = summary.summary(found), summary.size(found), summary.tags(found)
-    return Row(label, path, found, *words, found.is_data)
 
 
 class Subscribe(Record, frozen=True, tag="subscribe"):

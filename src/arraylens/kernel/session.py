@@ -16,6 +16,7 @@ from arraylens.model.errors import one_line
 from arraylens.model.history import Cell
 from arraylens.model.record import encode
 from arraylens.model.text import clip
+from arraylens.reports.rows import row
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import ExecutionResult
@@ -103,7 +104,7 @@ class Session:
         if changes:
             self._held = self._watcher.bytes_by_device()
         listed = self._watcher.variables if snapshot else changes.added | changes.changed
-        rows = tuple([protocol.row(clip(name, 200), name, found) for name, found in listed.items()])
+        rows = tuple([row(clip(name, 200), name, found) for name, found in listed.items()])
         renew = self._lease == protocol.LEASE // 2
         self._send(
             protocol.Update(self._number, snapshot, rows, changes.removed, self._held, cell, renew)

@@ -50,7 +50,7 @@ def _strict(value: object) -> object:
         case float() if not math.isfinite(value):
             return str(value)
         case Record():
-            return value.to_dict()
+            return Record.to_dict(value)  # an override adds to the outermost record only
         case tuple() | list():
             return [_strict(item) for item in value]
         case dict():

@@ -3,32 +3,16 @@
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from arraylens.analysis import paths
 from arraylens.analysis.describe import row_for
 from arraylens.analysis.layout import flattening
 from arraylens.kernel.handlers import Context
-from arraylens.kernel.protocol import Row, row
-from arraylens.model.descriptor import Finding
-from arraylens.model.document import Block, Facts
-from arraylens.model.history import Event
-from arraylens.model.record import BigInt, Record
-from arraylens.reports import summary
-from arraylens.reports.layouts.descriptor import facts, tables
+from arraylens.model.record import Record
+from arraylens.reports.rows import Details, Row, details, row
 
 MAX_PAGE = 200
-
-
-class Details(Record, frozen=True):
-    """A value described in full. `strides` are in `stride_unit`, its library's own."""
-
-    row: Row
-    blocks: tuple[Block, ...]
-    members: int
-    strides: tuple[BigInt, ...] = ()
-    stride_unit: str = "bytes"
-    flattening: Finding | None = None
-    history: tuple[Event, ...] = ()
 
 
 class Page(Record, frozen=True):
@@ -41,15 +25,11 @@ def describe(context: Context, path: str) -> Details:
     """Describe the value at a path, to its last member."""
     value = context.value(path)
     found = row_for(value, path, thorough=True, preview=True)
-    strides, unit = summary.strides(found) or ((), "bytes")
-    return Details(
-        row(path, path, found),
-        (Facts(tuple(facts(found))), *tables(found)),
-        0 if found.error else paths.count_children(value),
-        strides,
-        unit,
-        flattening(value, found, path),
-        context.history.of(path),
+    members = 0 if found.error else paths.count_children(value)
+    return replace(
+        details(path, path, found, members),
+        flattening=flattening(value, found, path),
+        history=context.history.of(path),
     )
 
 

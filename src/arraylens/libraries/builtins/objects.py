@@ -10,6 +10,7 @@ from arraylens.libraries.introspect import (
     class_attribute,
     class_name,
     instance_dict,
+    is_a,
     package_of,
     stored_attributes,
     type_name,
@@ -83,8 +84,9 @@ def _module_dict(module: object) -> dict[str, Any]:
 
 
 def _describe_module(module: object, thorough: bool) -> Descriptor:
-    name, version = map(_module_dict(module).get, ("__name__", "__version__"))
-    facts = (Fact("version", clip(version)),) if type(version) is str else ()
+    name: Any = _module_dict(module).get("__name__")
+    version: Any = _module_dict(module).get("__version__")
+    facts = (Fact("version", clip(str.__str__(version))),) if is_a(version, str) else ()
     return Descriptor(
         "module", f"module {clip(name)}" if type(name) is str else "module", facts=facts
     )

@@ -12,12 +12,13 @@ from arraylens.libraries.introspect import is_a, type_name
 from arraylens.libraries.labels import label_text
 from arraylens.libraries.numpy.describe import describe_array
 from arraylens.libraries.pandas import internals
+from arraylens.libraries.pandas.columns import column_steps
 from arraylens.libraries.pandas.dtypes import from_native
 from arraylens.libraries.totals import add_up, known_sum
 from arraylens.model.descriptor import MAX_COLUMNS, Column, Descriptor, Fact, Kind, Total
 from arraylens.model.dtype import INT64, OBJECT
 from arraylens.model.extent import Extent, held_bytes
-from arraylens.model.path import Step, is_literal
+from arraylens.model.path import Step
 
 
 def _compact(value: Descriptor) -> str | None:
@@ -133,10 +134,7 @@ def _as_base(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _columns(frame: pd.DataFrame, start: int, stop: int) -> Iterable[tuple[Step, object]]:
     frame = _as_base(frame)
-    unique = frame.columns.is_unique
-    for position, label in enumerate(frame.columns[start:stop].tolist(), start):
-        by_label = unique and is_literal(label) and label is not None
-        step = Step("item", label) if by_label else Step("column", position, label_text(label))
+    for position, step in enumerate(column_steps(frame.columns, start, stop), start):
         yield step, frame.iloc[:, position]
 
 

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from pandas.core.dtypes.cast import find_common_type  # type: ignore[attr-defined]
 
+from arraylens.libraries.builtins.buffers import owner_extents
 from arraylens.libraries.introspect import instance_dict, is_a, package_of
-from arraylens.libraries.numpy.describe import allocation, array_fingerprint
+from arraylens.libraries.numpy.describe import array_fingerprint
 from arraylens.model.extent import Extent
 
 # Where each extension array and index keeps its parts.
@@ -79,15 +80,7 @@ def nbytes_of(values: Any) -> int | None:
 def extents_of(values: Any) -> Iterator[Extent]:
     """The allocations under a block's values or an index."""
     for part in buffers(values):
-        if is_a(part, np.ndarray):
-            yield allocation(part)[0]
-            continue
-        for chunk in part.chunks:
-            for buffer in filter(None, chunk.buffers()):
-                whole = buffer
-                while whole.parent is not None:
-                    whole = whole.parent
-                yield Extent("cpu", whole.address, whole.size)
+        yield from owner_extents(part)
 
 
 def fingerprint(value: pd.DataFrame | pd.Series) -> object:

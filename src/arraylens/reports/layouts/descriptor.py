@@ -77,7 +77,7 @@ def table(variables: Mapping[str, Descriptor]) -> Table:
             name,
             summary.summary(value),
             "" if value.library == "builtins" else value.library or "",
-            value.device or "" if value.held_bytes is not None else "",
+            "" if value.device == "cpu" and value.nbytes is None else value.device or "",
             summary.size(value),
             ", ".join((*summary.tags(value), *(f"⚠ {f.code}" for f in value.findings))),
         )
