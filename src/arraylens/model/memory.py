@@ -15,14 +15,15 @@ HolderKind = Literal["variable", "outputs", "traceback", "graph"]
 class BufferView(Record, frozen=True):
     """One path's part of a buffer. `holder` is the name of the Holder that the path starts from.
 
-    The elements lie between the bytes `start` and `stop`, where that is known. `sharing` is how
-    they relate to those of the path `shares_with`.
+    The elements lie between the bytes `start` and `stop`, where that is known, and leave `gaps`
+    there or not. `sharing` is how they relate to those of the path `shares_with`.
     """
 
     path: str
     holder: str
     start: BigInt | None = None
     stop: BigInt | None = None
+    gaps: bool = False
     sharing: Sharing | None = None
     shares_with: str | None = None
 
@@ -57,6 +58,7 @@ class HolderGroup(Record, frozen=True):
     names: tuple[str, ...]
     freed: dict[str, BigInt]
     code: str
+    certain: bool = True
 
 
 class DeviceShare(Record, frozen=True):

@@ -22,6 +22,12 @@ class Region(NamedTuple):
         start, stop = span(self.shape, self.strides, self.itemsize)
         return self.address + start, self.address + stop
 
+    def has_gaps(self) -> bool:
+        """Whether the elements are too few to fill their range."""
+        start, stop = self.bounds()
+        moving = (n for n, stride in zip(self.shape, self.strides, strict=True) if stride)
+        return math.prod(moving) * self.itemsize < stop - start
+
 
 def overlap(a: Region, b: Region) -> bool | None:
     """Whether some byte lies in both regions; None if the search gave up."""

@@ -71,6 +71,7 @@ class StripView(Record, frozen=True):
     text: str
     start: float | None = None
     stop: float | None = None
+    gaps: bool = False
     variable: str | None = None
 
 
@@ -189,8 +190,9 @@ def _strip_view(view: BufferView, nbytes: int, variables: set[str]) -> StripView
         return StripView(path, sharing or "keeps it alive", variable=variable)
     whole = view.stop - view.start == nbytes
     extent = "spans it all" if whole else f"bytes {view.start:,} to {view.stop:,}"
+    extent += ", with gaps" if view.gaps else ""
     text = f"{extent}; {sharing}" if sharing else extent
-    return StripView(path, text, view.start / nbytes, view.stop / nbytes, variable)
+    return StripView(path, text, view.start / nbytes, view.stop / nbytes, view.gaps, variable)
 
 
 def _notes(found: MemoryMap) -> Iterator[Text]:

@@ -53,12 +53,12 @@ def sharing_text(sharing: Sharing, paths: Sequence[str]) -> Text:
 def freeing_text(holder: Holder) -> str:
     """What letting go of a holder alone gives back."""
     action = _ACTIONS[holder.kind].format(clip(holder.name, 60))
-    if not holder.freed:
-        return f"{action} frees nothing by itself."
-    if holder.certain:
-        return f"{action} frees {sizes_text(holder.freed)}."
-    unless = "unless something outside this map holds it too"
-    return f"{action} frees {sizes_text(holder.freed)}, {unless}."
+    return f"{action} {_frees(holder)}." if holder.freed else f"{action} alone frees nothing."
+
+
+def _frees(released: Holder | HolderGroup) -> str:
+    unless = "" if released.certain else ", unless something outside this map holds it too"
+    return f"frees {sizes_text(released.freed)}{unless}"
 
 
 def advice(holder: Holder, group: HolderGroup | None) -> Iterator[Block]:
@@ -68,6 +68,6 @@ def advice(holder: Holder, group: HolderGroup | None) -> Iterator[Block]:
         yield Code(holder.code)
     if group:
         others = names_text([name for name in group.names if name != holder.name])
-        yield Text(f"Together with {others}, it frees {sizes_text(group.freed)}.")
+        yield Text(f"Together with {others}, it {_frees(group)}.")
         if len(group.names) <= MAX_GROUP:
             yield Code(group.code)

@@ -1,6 +1,7 @@
 """Walks from each root, and sorts the pieces that it finds into allocations."""
 
-from collections.abc import Generator, Sequence
+import types
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from arraylens.libraries.pieces import pieces_of
 from arraylens.model.descriptor import Finding
 from arraylens.model.errors import one_line
 from arraylens.model.extent import GRAPH, Piece
+from arraylens.model.job import Job
 from arraylens.model.memory import HolderKind, LazyValue
 from arraylens.model.text import clip
 
@@ -61,24 +63,35 @@ class Allocation:
     entries: list[Entry]
     roots: tuple[str, ...] = ()
 
+    @property
+    def whole(self) -> bool:
+        """Whether its owner was seen."""
+        return any(entry.piece.whole for entry in self.entries)
+
 
 class Account(NamedTuple):
     """What the walk learnt about a root that holds something.
 
-    A `bare` root is one array, and so in no reference cycle. `detach` drops its autograd graphs.
+    A `bare` root is one array, and so in no reference cycle. Nothing else refers to the value of
+    an `unreferenced` one. `detach` is code that drops its autograd graphs.
     """
 
     kind: HolderKind
     release: str
     bare: bool
-    certain: bool
+    unreferenced: bool
     detach: str | None
 
 
 @dataclass(slots=True)
 class Ledger:
-    """Everything that the roots hold. It refers to none of their values."""
+    """Everything that the roots hold. It refers to none of their values.
 
+    `collect` is code that frees reference cycles. A `complete` walk met no limit.
+    """
+
+    collect: str
+    complete: bool = True
     accounts: dict[str, Account] = field(default_factory=dict)
     allocations: list[Allocation] = field(default_factory=list)
     files: list[Allocation] = field(default_factory=list)
@@ -86,9 +99,9 @@ class Ledger:
     left_out: list[Finding] = field(default_factory=list)
 
 
-def read_ledger(roots: Sequence[Root]) -> Generator[float, None, Ledger]:
-    """The ledger, after yielding the fraction done along the way."""
-    ledger, walk = Ledger(), Walk(indirect=True)
+def read_ledger(roots: Sequence[Root]) -> Job[Ledger]:
+    """Walk from every root."""
+    ledger, walk = Ledger(_collect(roots)), Walk(indirect=True)
     entries: list[Entry] = []
     for done, root in enumerate(roots):
         arrays, before = [], len(entries)
@@ -103,10 +116,11 @@ def read_ledger(roots: Sequence[Root]) -> Generator[float, None, Ledger]:
                 root.kind,
                 root.release,
                 len(arrays) == 1 and arrays[0].path == root.name and arrays[0].spelled,
-                root.referrers <= walk.returns and all(e.piece.whole for e in entries[before:]),
+                root.referrers <= walk.returns,
                 detaching(arrays) if graphs and root.kind == "variable" else None,
             )
     ledger.left_out += walk.left_out
+    ledger.complete = not any(gap.code == "too-many" for gap in walk.left_out)
     is_file = file_test()
     for allocation in _merged(entries):
         if any(entry.identity for entry in allocation.entries):
@@ -177,3 +191,10 @@ def _merged(entries: list[Entry]) -> list[Allocation]:
     for allocation in allocations:
         allocation.roots = tuple(sorted({entry.root for entry in allocation.entries}))
     return allocations
+
+
+def _collect(roots: Sequence[Root]) -> str:
+    """Code that frees reference cycles, and does not rebind a variable named `gc`."""
+    named = (value for root in roots if root.name == "gc" for _, value in root.starts)
+    taken = any(not is_a(value, types.ModuleType) for value in named)
+    return "__import__('gc').collect();" if taken else "import gc; gc.collect();"

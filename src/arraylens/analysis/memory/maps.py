@@ -1,9 +1,7 @@
 """The whole map, and the account of one value."""
 
-import types
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
-from arraylens.analysis.memory import release
 from arraylens.analysis.memory.devices import devices
 from arraylens.analysis.memory.ledger import (
     Allocation,
@@ -13,41 +11,41 @@ from arraylens.analysis.memory.ledger import (
     entries_of,
     read_ledger,
 )
+from arraylens.analysis.memory.release import Releases, graph_name
 from arraylens.analysis.memory.sharing import STRONGEST_FIRST, buffer_for, closest
 from arraylens.analysis.walk import Walk
-from arraylens.libraries.introspect import is_a
+from arraylens.model.job import Job
 from arraylens.model.memory import Buffer, MemoryMap, Sharing, VariableMemory
 
 
-def memory_map(roots: Sequence[Root]) -> Generator[float, None, MemoryMap]:
-    """The map of what the roots hold, after yielding the fraction done along the way."""
+def memory_map(roots: Sequence[Root], partial: bool = False) -> Job[MemoryMap]:
+    """The map of what the roots hold. If they are `partial`, nothing is certain to be freed."""
     ledger = yield from read_ledger(roots)
-    shares, collect = release.sizes_by_roots(ledger.allocations), _collect(roots)
+    ledger.complete &= not partial
+    releases = Releases(ledger)
     return MemoryMap(
         _buffers(ledger.allocations),
-        tuple(devices(ledger, shares)),
-        tuple(release.holders(ledger, shares, collect)),
-        tuple(release.groups(ledger, shares, collect)),
+        tuple(devices(ledger, releases.shares)),
+        tuple(releases.holders()),
+        tuple(releases.groups()),
         _buffers(ledger.files),
         tuple(ledger.lazy),
         tuple(ledger.left_out),
     )
 
 
-def variable_memory(
-    roots: Sequence[Root], path: str, value: object
-) -> Generator[float, None, VariableMemory]:
+def variable_memory(roots: Sequence[Root], path: str, value: object) -> Job[VariableMemory]:
     """What the value at a path shares with the roots and, for a variable, what it would free."""
     ours = [e for found in Walk().arrays(path, value) for e in entries_of(path, found)]
     ledger = yield from read_ledger(roots)
-    shares, collect = release.sizes_by_roots(ledger.allocations), _collect(roots)
-    holders = {holder.name: holder for holder in release.holders(ledger, shares, collect)}
+    releases = Releases(ledger)
+    holders = {holder.name: holder for holder in releases.holders()}
     return VariableMemory(
         path,
         _partners(path, ours, ledger),
         holders.get(path),
-        holders.get(release.graph_name(path)),
-        next((g for g in release.groups(ledger, shares, collect) if path in g.names), None),
+        holders.get(graph_name(path)),
+        next((g for g in releases.groups() if path in g.names), None),
     )
 
 
@@ -76,10 +74,3 @@ def _partners(path: str, ours: list[Entry], ledger: Ledger) -> dict[Sharing, tup
             several = root in found[sharing] or len(theirs) > 1
             found[sharing][root] = root if several else entry.path
     return {sharing: tuple(sorted(names.values())) for sharing, names in found.items() if names}
-
-
-def _collect(roots: Sequence[Root]) -> str:
-    """Code that frees reference cycles, and does not rebind a variable named `gc`."""
-    named = (value for root in roots if root.name == "gc" for _, value in root.starts)
-    taken = any(not is_a(value, types.ModuleType) for value in named)
-    return "__import__('gc').collect();" if taken else "import gc; gc.collect();"

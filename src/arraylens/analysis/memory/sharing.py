@@ -48,28 +48,31 @@ def buffer_for(allocation: Allocation) -> Buffer:
 
 def _views(allocation: Allocation) -> Iterator[BufferView]:
     """Each view is compared with the earlier one that reaches furthest, and with the last."""
-    base = allocation.address
-    spelled: dict[str, Entry] = {}
-    for entry in (entry for entry in allocation.entries if entry.spelled):
-        if spelled.setdefault(entry.path, entry).piece.region != entry.piece.region:
-            # Several chunks of one value have no one region.
-            spelled[entry.path] = entry._replace(piece=entry.piece._replace(region=None))
-    placed = []
-    for path, entry in spelled.items():
+    base, placed = allocation.address, []
+    for path, entry in _by_path(allocation.entries).items():
         start, stop = entry.piece.region.bounds() if entry.piece.region else (base, base)
-        placed.append((start, -stop, len(path), path, entry))
+        placed.append((start - base, base - stop, len(path), path, entry))
     neighbours: list[Entry] = []
-    reached = base
+    reached = -1
     for start, negated_stop, _, path, entry in sorted(placed):
-        first, last = (start - base, -negated_stop - base) if entry.piece.region else (None, None)
-        if neighbours:
-            sharing, other = closest([entry], neighbours)
-            yield BufferView(path, entry.root, first, last, sharing, other.path)
-        else:
-            yield BufferView(path, entry.root, first, last)
-        furthest = entry if -negated_stop > reached or not neighbours else neighbours[0]
-        neighbours, reached = [furthest, entry], max(reached, -negated_stop)
-    if len(spelled) < len(allocation.entries):
-        named = {entry.root for entry in spelled.values()}
+        region, stop = entry.piece.region, -negated_stop
+        place = (start, stop, region.has_gaps()) if region else (None, None, False)
+        sharing, other = closest([entry], neighbours) if neighbours else (None, None)
+        yield BufferView(path, entry.root, *place, sharing, other.path if other else None)
+        neighbours, reached = (
+            [entry if stop > reached else neighbours[0], entry],
+            max(reached, stop),
+        )
+    if len(placed) < len(allocation.entries):
+        named = {entry.root for entry in allocation.entries if entry.spelled}
         hidden = {(e.path, e.root) for e in allocation.entries if e.root not in named}
         yield from itertools.starmap(BufferView, sorted(hidden))
+
+
+def _by_path(entries: Sequence[Entry]) -> dict[str, Entry]:
+    """The entries that have a path of their own. Several chunks of one value have no one region."""
+    found: dict[str, Entry] = {}
+    for entry in entries:
+        if entry.spelled and found.setdefault(entry.path, entry).piece.region != entry.piece.region:
+            found[entry.path] = entry._replace(piece=entry.piece._replace(region=None))
+    return found

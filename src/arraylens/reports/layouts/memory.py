@@ -47,7 +47,7 @@ def _drawn(view: StripView) -> str:
         return ""
     first = min(int(view.start * STRIP_WIDTH), STRIP_WIDTH - 1)
     width = max(round(view.stop * STRIP_WIDTH) - first, 1)
-    return ("·" * first + "█" * width).ljust(STRIP_WIDTH, "·")
+    return ("·" * first + ("▒" if view.gaps else "█") * width).ljust(STRIP_WIDTH, "·")
 
 
 LAYOUTS = {MemoryMap: _map, VariableMemory: account}

@@ -1,0 +1,33 @@
+import type { BufferStrip, StripView } from "../../../protocol";
+import { countText } from "../../format";
+import { Fold, Selectable } from "./parts";
+
+/** One buffer, which opens to the range that each of its views covers. */
+export function Strip({ label, size, views, unlisted, open }: BufferStrip & { open: boolean }) {
+  return (
+    <Fold name={label} open={open} figures={<span class="memory-figure">{size}</span>}>
+      {views.map((view) => (
+        <View key={view.path} {...view} />
+      ))}
+      {unlisted ? <p class="muted">And {countText(unlisted, "more path")}.</p> : null}
+    </Fold>
+  );
+}
+
+function View({ path, text, start, stop, gaps, variable }: StripView) {
+  const percent = (fraction: number) => `${100 * fraction}%`;
+  return (
+    <Selectable variable={variable} class="memory-view">
+      <span class="mono">{path}</span>
+      {start != null && stop != null && (
+        <span class="memory-track">
+          <span
+            class={gaps ? "memory-gaps" : undefined}
+            style={{ left: `min(${percent(start)}, 100% - 2px)`, width: percent(stop - start) }}
+          />
+        </span>
+      )}
+      <span class="memory-caption">{text}</span>
+    </Selectable>
+  );
+}
