@@ -453,6 +453,7 @@ export interface StripView {
   text: string;
   start?: number | null;
   stop?: number | null;
+  gaps?: boolean;
   variable?: string | null;
 }
 export interface MemoryNoteMethod {

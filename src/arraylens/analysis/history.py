@@ -1,52 +1,98 @@
 """Remembers which cell created each variable, and which changed its dtype, shape or device."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
 from arraylens.model.descriptor import Changes, Descriptor
 from arraylens.model.history import Cell, Event
 from arraylens.model.text import clip, tuple_text
 
 MAX_CHANGES = 8
-"""The changes kept for each variable, besides its creation."""
+"""The changes kept for each variable, besides its creation. The last of each kind always stays."""
+
+MAX_COLUMNS_NAMED = 2
+
+
+@dataclass(slots=True)
+class _Life:
+    now: Descriptor
+    created: Event | None
+    changes: list[tuple[set[str], Event]] = field(default_factory=list)
 
 
 class History:
     """A bounded list of events for each variable that exists."""
 
     def __init__(self) -> None:
-        self._traits: dict[str, tuple[str, ...]] = {}
-        self._created: dict[str, Event] = {}
-        self._changes: dict[str, list[Event]] = {}
+        self._lives: dict[str, _Life] = {}
 
     def record(self, changes: Changes, cell: Cell | None) -> None:
-        """Note what a cell did. Without a cell, the cause of the changes is unknown."""
+        """Note what a cell did. Without a cell, the changes were made while nothing watched."""
         for name in changes.removed:
-            for table in (self._traits, self._created, self._changes):
-                table.pop(name, None)
+            self._lives.pop(name, None)
+        created = Event("created", cell) if cell else None
         for name, found in changes.added.items():
-            self._traits[name] = _traits(found)
-            if cell:
-                self._created[name] = Event("created", cell)
+            self._lives[name] = _Life(found, created)
         for name, found in changes.changed.items():
-            before, after = self._traits.get(name, ()), _traits(found)
-            self._traits[name] = after
-            if before and before != after:
-                events = [
-                    *self._changes.get(name, ()),
-                    Event(_change_text(before, after), cell or Cell()),
-                ]
-                self._changes[name] = events[-MAX_CHANGES:]
+            life = self._lives.setdefault(name, _Life(found, None))
+            if not found.error:
+                _change(life, found, cell)
 
     def of(self, name: str) -> tuple[Event, ...]:
         """A variable's events, oldest first."""
-        created = [self._created[name]] if name in self._created else []
-        return (*created, *self._changes.get(name, ()))
+        life = self._lives.get(name)
+        events = (life.created, *(event for _, event in life.changes)) if life else ()
+        return tuple(event for event in events if event)
 
 
-def _traits(value: Descriptor) -> tuple[str, ...]:
-    dtypes = dict.fromkeys(str(total.dtype) for total in value.totals) or [str(value.dtype or "")]
-    shape = tuple_text(value.shape) if value.shape else ""
-    return value.type_name, clip(", ".join(dtypes)), shape, value.device or ""
+def _change(life: _Life, found: Descriptor, cell: Cell | None) -> None:
+    differences, life.now = _differences(life.now, found), found
+    if not differences:
+        return
+    text = "; ".join(differences.values())
+    event = (
+        Event(text, cell) if cell else Event(f"{text}, while the panel was not watching", Cell())
+    )
+    changes = life.changes
+    changes.append((set(differences), event))
+    if len(changes) > MAX_CHANGES:
+        last = {trait: index for index, (traits, _) in enumerate(changes) for trait in traits}
+        del changes[min(set(range(len(changes))) - set(last.values()))]
 
 
-def _change_text(before: tuple[str, ...], after: tuple[str, ...]) -> str:
-    pairs = zip(before, after, strict=True)
-    return "; ".join(f"{old or 'none'} → {new or 'none'}" for old, new in pairs if old != new)
+def _differences(before: Descriptor, after: Descriptor) -> dict[str, str]:
+    """Each trait that changed, as `old → new`. One that is or was unknown has not changed."""
+    pairs = {trait: (read(before), read(after)) for trait, read in _TRAITS.items()}
+    found = {
+        trait: f"{old} → {new}" for trait, (old, new) in pairs.items() if old and new and old != new
+    }
+    if columns := _retyped_columns(before, after):
+        found["dtype"] = columns
+    return found
+
+
+def _retyped_columns(before: Descriptor, after: Descriptor) -> str:
+    was, now = ({column.name: column.dtype for column in v.columns} for v in (before, after))
+    retyped = [
+        f"{name}: {was[name]} → {new}" for name, new in now.items() if was.get(name, new) != new
+    ]
+    more = len(retyped) - MAX_COLUMNS_NAMED
+    return ", ".join(retyped[:MAX_COLUMNS_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _listed(parts: Iterable[object]) -> str:
+    return clip(", ".join(sorted({str(part) for part in parts if part})))
+
+
+def _dtypes(value: Descriptor) -> str:
+    if value.library == "builtins" and value.kind == "scalar":
+        return ""  # its type says it all
+    return _listed([total.dtype for total in value.totals] or [value.dtype])
+
+
+_TRAITS: dict[str, Callable[[Descriptor], str]] = {
+    "type": lambda value: value.type_name,
+    "dtype": _dtypes,
+    "shape": lambda value: "" if value.shape is None else tuple_text(value.shape),
+    "device": lambda value: _listed([total.device for total in value.totals] or [value.device]),
+}
