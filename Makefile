@@ -35,7 +35,7 @@ screenshots: build chromium
 
 # An editable install copies the extension, so it is repeated whenever the front end changes.
 build: .venv/built
-.venv/built: .venv/installed pyproject.toml package.json $(shell find js -type f)
+.venv/built: .venv/installed pyproject.toml package.json $(shell find js schema -type f)
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --force-reinstall --editable .
 	touch $@
 

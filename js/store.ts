@@ -32,7 +32,7 @@ export class Store {
   private readonly viewer = Math.random().toString(36).slice(2);
   private readonly listeners = new Set<() => void>();
   private channel: Send | null = null;
-  private watching = false;
+  private watchers = 0;
   private number: number | null = null;
 
   constructor(link: Link = { state: "connecting" }) {
@@ -55,7 +55,7 @@ export class Store {
 
   connect(channel: Send): void {
     this.channel = channel;
-    if (this.watching) this.subscribe();
+    if (this.watchers) this.subscribe();
   }
 
   /** Forgets the kernel and its variables. */
@@ -66,12 +66,12 @@ export class Store {
     this.set({ ...NOTHING, link });
   }
 
-  /** Starts or stops updates. While they are stopped, the kernel does nothing after a cell. */
-  watch(watching: boolean): void {
-    if (watching === this.watching) return;
-    this.watching = watching;
-    if (watching) this.subscribe();
-    else this.channel?.({ type: "unsubscribe", viewer: this.viewer });
+  /** Asks for updates until the result is called. With no watcher, nothing runs after a cell. */
+  watch(): () => void {
+    if (this.watchers++ === 0) this.subscribe();
+    return () => {
+      if (--this.watchers === 0) this.channel?.({ type: "unsubscribe", viewer: this.viewer });
+    };
   }
 
   receive(text: string): void {
@@ -80,11 +80,11 @@ export class Store {
       message = JSON.parse(text);
     } catch {
       this.calls.abandon("The kernel's reply could not be read.");
-      if (this.watching) this.subscribe();
+      if (this.watchers) this.subscribe();
       return;
     }
     if (message.type !== "update") this.calls.receive(message);
-    else if (this.watching) this.apply(message);
+    else if (this.watchers) this.apply(message);
   }
 
   private subscribe(): void {

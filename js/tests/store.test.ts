@@ -6,13 +6,13 @@ function connected() {
   const sent = [];
   const store = new Store();
   store.connect((message) => sent.push(message));
-  store.watch(true);
+  const unwatch = store.watch();
   const update = (number, names, more = {}) => {
     const rows = names.map((path) => ({ path }));
     store.receive(JSON.stringify({ type: "update", number, rows, removed: [], held: {}, ...more }));
   };
   const reply = (message) => store.receive(JSON.stringify({ id: sent[1].id, ...message }));
-  return { store, update, reply, types: () => sent.map((message) => message.type) };
+  return { store, unwatch, update, reply, types: () => sent.map((message) => message.type) };
 }
 
 test("updates add up, and mark what the last cell changed", () => {
@@ -42,9 +42,9 @@ test("a message that is not JSON leads to a new snapshot", () => {
 });
 
 test("it renews the lease when asked, and stays still while it is not watching", () => {
-  const { store, update, types } = connected();
+  const { store, unwatch, update, types } = connected();
   update(1, ["a"], { snapshot: true, renew: true });
-  store.watch(false);
+  unwatch();
   update(2, ["b"]);
   assert.deepEqual([types(), store.state.rows.size], [["subscribe", "renew", "unsubscribe"], 1]);
 });

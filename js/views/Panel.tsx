@@ -3,13 +3,13 @@ import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Store } from "../store";
 import { Context, type Feature, type Host, type PanelContext, useStoreState } from "./context";
 import { IconButton, Tabs } from "./controls";
-import { type Listing, matching, sorted } from "./listing";
+import { matching, sorted } from "./listing";
 import { LinkNotice } from "./Notice";
 import { drawIn } from "./shadow";
 import { Variables } from "./Variables";
+import { VARIABLES, type View } from "./view";
 
 const PAUSE = "M6 5h4v14H6zm8 0h4v14h-4z";
-const VARIABLES = { id: "variables", label: "Variables" };
 
 export interface PanelProps {
   store: Store;
@@ -19,44 +19,44 @@ export interface PanelProps {
   visible: boolean;
   /** Whether the variables can change, so that there is something to pause. */
   live?: boolean;
+  view: View;
+  onView(change: Partial<View>): void;
 }
 
-export function Panel({ store, host, features, visible, live = true }: PanelProps) {
+export function Panel({ store, host, features, visible, live = true, view, onView }: PanelProps) {
   const state = useStoreState(store);
-  const [paused, setPaused] = useState(false);
-  const [tab, setTab] = useState(VARIABLES.id);
-  const [listing, setListing] = useState<Listing>({ filter: "", sort: "name", everything: false });
+  const { paused, sort, everything, filter } = view;
   const [target, setTarget] = useState<{ name: string; store: Store } | null>(null);
   const ready = state.link.state === "ready";
 
   // A paused panel still takes a first snapshot, or it would have nothing to show.
   const watching = visible && !(paused && ready);
-  useLayoutEffect(() => {
-    store.watch(watching);
-    return () => store.watch(false);
-  }, [store, watching]);
+  useLayoutEffect(() => (watching ? store.watch() : undefined), [store, watching]);
 
-  const { sort, everything, filter } = listing;
   const all = useMemo(
     () => sorted(state.rows.values(), { sort, everything }),
     [state.rows, sort, everything],
   );
   const rows = useMemo(() => matching(all, filter), [all, filter]);
 
+  const setTab = (tab: string) => onView({ tab });
   const context = useMemo<PanelContext>(() => {
-    const openWide = (title: string, view: ComponentChildren) =>
+    const openWide = (title: string, content: ComponentChildren) =>
       host.openWide?.(title, (element) => {
         const draw = drawIn(element, features);
         draw(
           <Context.Provider value={{ ...context, openWide: undefined }}>
-            <div class="panel wide">{view}</div>
+            <div class="panel wide">{content}</div>
           </Context.Provider>,
         );
-        return () => draw(null);
+        const unwatch = store.watch();
+        return () => {
+          draw(null);
+          unwatch();
+        };
       });
     const reveal = (path: string) => {
-      setTab(VARIABLES.id);
-      setListing((before) => ({ ...before, filter: "" }));
+      onView({ tab: VARIABLES.id, filter: "" });
       setTarget({ name: variableOf(path), store });
     };
     const listed = rows.map((row) => row.path);
@@ -72,7 +72,7 @@ export function Panel({ store, host, features, visible, live = true }: PanelProp
   }, [store, host, features, rows]);
 
   const tabs = features.flatMap((feature) => feature.tabs ?? []);
-  const View = tabs.find(({ id }) => id === tab)?.View;
+  const { id: tab = VARIABLES.id, View: Page } = tabs.find(({ id }) => id === view.tab) ?? {};
   return (
     <Context.Provider value={context}>
       <section class="panel" aria-label="arraylens">
@@ -89,7 +89,7 @@ export function Panel({ store, host, features, visible, live = true }: PanelProp
               label="Pause updates"
               path={PAUSE}
               pressed={paused}
-              onClick={() => setPaused(!paused)}
+              onClick={() => onView({ paused: !paused })}
             />
           )}
           {ready && features.map(({ Toolbar }, index) => Toolbar && <Toolbar key={index} />)}
@@ -103,18 +103,18 @@ export function Panel({ store, host, features, visible, live = true }: PanelProp
             onSelect={setTab}
           >
             {features.map(({ Banner }, index) => Banner && <Banner key={index} />)}
-            <div class="page" hidden={Boolean(View)}>
+            <div class="page" hidden={Boolean(Page)}>
               <Variables
                 rows={rows}
                 total={all.length}
-                listing={listing}
+                listing={view}
                 target={target?.store === store ? target : null}
-                onListing={(change) => setListing({ ...listing, ...change })}
+                onListing={onView}
               />
             </div>
-            {View && (
+            {Page && (
               <div class="page padded">
-                <View />
+                <Page />
               </div>
             )}
           </Tabs>

@@ -1,7 +1,6 @@
 import type { Row } from "../protocol";
-import { Icon } from "./controls";
+import { CARET, Icon } from "./controls";
 
-const CARET = "M10 7l5 5-5 5z";
 const WARNING = "M12 3L1.5 21h21L12 3zm1 15h-2v-2h2v2zm0-4h-2V9h2v5z";
 
 interface Props {

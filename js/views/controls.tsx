@@ -3,6 +3,8 @@ import { useEffect, useId, useState } from "preact/hooks";
 import { usePanel } from "./context";
 import type { Call } from "./useCall";
 
+export const CARET = "M10 7l5 5-5 5z";
+
 /** Draws a path in a 24 by 24 box, in the colour of the text. */
 export function Icon({ path }: { path: string }) {
   return (

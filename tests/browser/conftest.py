@@ -72,7 +72,9 @@ def server(prefix, tmp_path_factory):
             assert process.poll() is None, (home / "server.log").read_text()
             time.sleep(0.1)
         url = json.loads(announced.read_text())["url"]
-        yield Server(url, environment["JUPYTER_TOKEN"], root, home / "data" / "kernels")
+        yield Server(
+            url, environment["JUPYTER_TOKEN"], root, home / "data" / "kernels", home / "settings"
+        )
     finally:
         process.terminate()
         process.wait()
@@ -100,6 +102,7 @@ def lab(server, browser):
     opened = Lab(context.new_page(), server)
     yield opened
     opened.shut_down_kernels()
+    shutil.rmtree(server.settings / "arraylens", ignore_errors=True)
     context.close()
     assert opened.errors == []
 

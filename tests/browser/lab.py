@@ -26,6 +26,7 @@ class Server(NamedTuple):
     token: str
     root: Path
     kernels: Path
+    settings: Path
 
 
 class Lab:

@@ -5,7 +5,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from tests.browser.lab import SESSIONS
+from tests.browser.lab import SESSIONS, Lab
 
 
 def add_kernel(lab, name, prelude):
@@ -138,3 +138,29 @@ def test_notebook_7(lab):
     lab.run("import numpy as np; x = np.zeros((2, 3)).T")
     lab.expand("x").locator(".snippet", has_text="x.copy()").get_by_text("Insert").click()
     assert lab.cells()[-1] == "x.copy()"
+
+
+def test_a_second_tab_follows_the_same_kernel(lab):
+    name = lab.open()
+    other = Lab(lab.page.context.new_page(), lab.server)
+    other.open(name)
+    lab.run("first = 1")
+    other.run("second = 2")
+    for tab in (lab, other):
+        expect(tab.sidebar.locator(".name")).to_have_text(["first", "second"])
+    other.page.close()
+    lab.run("del first")
+    expect(lab.sidebar.locator(".name")).to_have_text(["second"])
+
+
+def test_a_restart_and_a_reload_in_the_middle_of_a_request(lab):
+    name = lab.open()
+    for interruption in (lambda: lab.kernel("restart"), lab.page.reload):
+        lab.run("items = [1, 2]")
+        lab.command("docmanager:save")
+        lab.run("import time; time.sleep(3)", wait=False)
+        lab.row("items").locator(".row").click()
+        expect(lab.row("items")).to_contain_text("Waiting for the kernel")
+        interruption()
+        lab.wait_for_kernel(name)
+    expect(lab.expand("items")).to_contain_text("in NumPy")

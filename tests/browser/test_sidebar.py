@@ -113,3 +113,32 @@ def test_a_running_cell_keeps_its_figure(lab):
     expect(lab.sidebar.get_by_text("busy")).to_be_visible()
     lab.expand("items")
     expect(lab.page.locator(".jp-OutputArea").last).to_contain_text("1 open")
+
+
+def test_the_shortcut_the_commands_and_what_is_remembered(lab):
+    name = lab.open()
+    lab.run("b = 1; a = 2; other = 3")
+    lab.command("application:toggle-right-area")
+    lab.page.keyboard.press("Control+Shift+A")
+    search, order = (
+        lab.sidebar.get_by_label("Filter variables"),
+        lab.sidebar.get_by_label("Sort by"),
+    )
+    expect(search).to_be_focused()
+    lab.command("arraylens:pause")
+    expect(lab.sidebar).to_contain_text("paused")
+    with lab.page.expect_response(
+        lambda r: "arraylens:sidebar" in r.url and r.request.method == "PUT"
+    ):
+        order.select_option("created")
+    with lab.page.expect_response(lambda r: '"filter":"int"' in (r.request.post_data or "")):
+        search.fill("int")
+
+    lab.command("docmanager:save")
+    lab.page.reload()
+    lab.wait_for_kernel(name)
+    expect(search).to_have_value("int")
+    expect(names(lab)).to_have_text(["b", "a", "other"])
+    lab.command("settingeditor:open", query="arraylens")
+    lab.page.get_by_role("button", name="Restore to Defaults").click()
+    expect(names(lab)).to_have_text(["a", "b", "other"])

@@ -20,8 +20,15 @@ def codes(value):
         (lambda: torch.zeros(N)[:2], "holds-large-buffer"),
         (lambda: pd.Series(np.zeros(N)).iloc[:2], "holds-large-buffer"),
         (lambda: pd.Series(np.zeros(N), index=np.arange(N) * 1.0).iloc[:2], "holds-large-buffer"),
-        (lambda: pd.Series(["word"] * N).iloc[:2], "holds-large-buffer"),
-        (lambda: pd.DataFrame({"a": np.zeros(N), "b": "word"}).head(), "holds-large-buffer"),
+        (lambda: pd.Series(["word"] * N, dtype="string[pyarrow]").iloc[:2], "holds-large-buffer"),
+        (
+            lambda: (
+                pd.DataFrame({"a": np.zeros(N), "b": "word"})
+                .convert_dtypes(dtype_backend="pyarrow")
+                .head()
+            ),
+            "holds-large-buffer",
+        ),
         (lambda: pd.Index(np.zeros(N))[:2], "holds-large-buffer"),
         (lambda: torch.zeros(3).expand(4, 3), "overlapping-elements"),
         (lambda: torch.arange(8).unfold(0, 3, 1), "overlapping-elements"),

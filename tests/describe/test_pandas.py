@@ -47,7 +47,7 @@ def test_a_frame_agrees_with_pandas(names):
     assert [(c.name, str(c.dtype)) for c in found.columns] == [
         (n, str(t)) for n, t in frame.dtypes.items()
     ]
-    assert found.nbytes == frame.memory_usage(index=False).sum()
+    assert found.nbytes == sum(column.array.nbytes for _, column in frame.items())
     assert sum(total.count for total in found.totals) == len(names)
     assert not watcher.refresh()
 
@@ -83,9 +83,9 @@ def test_an_index_is_held_but_is_not_among_the_elements():
 
 def test_lazy_indexes_are_not_built():
     huge = pd.RangeIndex(10**12)
-    levels = pd.MultiIndex.from_product([["a", "b"], [1, 2, 3]])
+    levels = pd.MultiIndex.from_product([[0.5, 1.5], [1, 2, 3]])
     assert (describe(huge).shape, describe(huge).held_bytes) == ((10**12,), 0)
-    assert (describe(levels).shape, describe(levels).facts[0].text) == ((6,), "str, int64")
+    assert (describe(levels).shape, describe(levels).facts[0].text) == ((6,), "float64, int64")
     assert "_values" not in levels._cache
 
 

@@ -11,7 +11,8 @@ from arraylens.libraries.survey import MAX_MEMBERS
 
 SETUP = """
 a = np.zeros((2, 3)); view = a[0]; t = torch.zeros(2, 3); w = torch.ones(2, requires_grad=True)
-df = pd.DataFrame({"a": [1, 2], "b": [1.0, 2.0], "c": ["x", "y"]}); s = df["a"].copy()
+df = pd.DataFrame({"a": [1, 2], "b": [1.0, 2.0], "c": pd.array(["x", "y"], "string[pyarrow]")})
+s = df["a"].copy()
 model = nn.Sequential(*[nn.Linear(2, 2) for _ in range(40)]); opt = torch.optim.Adam([w])
 items = [1, 2]; long = [0.5] * 1000; tensors = [torch.zeros(2) for _ in range(100)]
 config = {"lr": 0.1, "layers": [1]}; seen = {1}; n = -1; text = "a"; raw = bytearray(4)

@@ -4,6 +4,7 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from IPython.core.completer import provisionalcompleter
 from IPython.core.error import UsageError
 
 from arraylens.kernel.arguments import read_line
@@ -101,3 +102,17 @@ def test_terminal_ipython_gets_text_and_loads_no_array_library(tmp_path):
     shown = subprocess.check_output(command, text=True)
     assert "rates  list float64[2]" in shown
     assert shown.endswith("False\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "completed"),
+    [
+        ("%describe x --al", "%describe x --all"),
+        ("%describe x ke", "%describe x key"),
+        ("%describe y['", "%describe y['k"),
+    ],
+)
+def test_tab_completes_options_names_and_keys(notebook, line, completed):
+    with provisionalcompleter():
+        found = notebook.ipython.Completer.completions(line, len(line))
+        assert completed in [(line[: c.start] + c.text).rstrip("']") for c in found]

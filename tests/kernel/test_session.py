@@ -165,3 +165,8 @@ def test_a_long_call_lets_go_before_a_cell_runs(shell, panel, long_call):
     assert shell.run("len(ended)").result == 1
     panel.send("resume", id="1")
     assert panel.last["message"] == "Stopped, because a cell ran."
+
+
+def test_a_captured_cell_gives_one_update(shell, panel):
+    shell.run("%%capture\nx = 1")
+    assert [(names(m), m["cell"]["count"]) for m in panel.messages[1:]] == [(["x"], 1)]

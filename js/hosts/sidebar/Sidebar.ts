@@ -20,7 +20,7 @@ const NOBODY = { store: new Store({ state: "no-notebook" }), host: {} };
 
 /** Shows the active notebook's or console's variables. Each has a store of its own. */
 export class Sidebar extends Widget {
-  private readonly draw = mount(this.node, FEATURES);
+  readonly panel = mount(this.node, FEATURES);
   private readonly followed = new Map<Owner, { connection: Connection; host: Host }>();
   private owner: Owner | null = null;
 
@@ -41,6 +41,14 @@ export class Sidebar extends Widget {
     this.onUpdateRequest();
   }
 
+  /** Moves the keyboard to the first field on show, or else to the tabs. */
+  focus(): void {
+    requestAnimationFrame(() => {
+      const find = (selector: string) => this.node.shadowRoot?.querySelector<HTMLElement>(selector);
+      (find(".page:not([hidden]) input") ?? find("[aria-selected=true]"))?.focus();
+    });
+  }
+
   protected override onAfterAttach(): void {
     this.update();
   }
@@ -56,11 +64,11 @@ export class Sidebar extends Widget {
   protected override onUpdateRequest(): void {
     const visible = this.isVisible;
     if (!this.owner) {
-      this.draw({ ...NOBODY, visible });
+      this.panel({ ...NOBODY, visible });
       return;
     }
     const { connection, host } = this.followed.get(this.owner) ?? this.join(this.owner);
-    this.draw({ store: connection.store, host, visible });
+    this.panel({ store: connection.store, host, visible });
     if (visible) connection.start();
   }
 

@@ -6,10 +6,14 @@ import {
 import { ICommandPalette } from "@jupyterlab/apputils";
 import { IConsoleTracker } from "@jupyterlab/console";
 import { INotebookTracker } from "@jupyterlab/notebook";
+import { ISettingRegistry } from "@jupyterlab/settingregistry";
+import { IStateDB } from "@jupyterlab/statedb";
+import { addCommands } from "./commands";
 import type { Owner } from "./editing";
+import { remember } from "./remember";
 import { Sidebar } from "./Sidebar";
 
-const OPEN = "arraylens:open";
+const ID = "arraylens:sidebar";
 
 function activate(
   app: JupyterFrontEnd,
@@ -17,14 +21,15 @@ function activate(
   consoles: IConsoleTracker | null,
   restorer: ILayoutRestorer | null,
   palette: ICommandPalette | null,
+  registry: ISettingRegistry | null,
+  state: IStateDB | null,
 ): void {
   const sidebar = new Sidebar(app.shell);
   app.shell.add(sidebar, "right", { rank: 50 });
   restorer?.add(sidebar, sidebar.id);
 
-  const open = () => app.shell.activateById(sidebar.id);
-  app.commands.addCommand(OPEN, { label: "Show arraylens", execute: open });
-  palette?.addItem({ command: OPEN, category: "arraylens" });
+  addCommands(app, sidebar, palette);
+  void Promise.resolve(registry?.load(ID)).then((settings) => remember(sidebar, settings, state));
 
   // Any other kind of tab leaves the panel on the notebook that was active before it.
   const followActive = () => {
@@ -36,17 +41,17 @@ function activate(
   notebooks.widgetAdded.connect(async (_, notebook) => {
     await Promise.all([notebook.context.ready, app.restored]);
     followActive();
-    if (notebook.model?.getMetadata("arraylens")?.open) open();
+    if (notebook.model?.getMetadata("arraylens")?.open) app.shell.activateById(sidebar.id);
   });
   void app.restored.then(followActive);
 }
 
 const plugin: JupyterFrontEndPlugin<void> = {
-  id: "arraylens:sidebar",
+  id: ID,
   description: "Shows the dtypes, shapes, strides and memory of a kernel's variables.",
   autoStart: true,
   requires: [INotebookTracker],
-  optional: [IConsoleTracker, ILayoutRestorer, ICommandPalette],
+  optional: [IConsoleTracker, ILayoutRestorer, ICommandPalette, ISettingRegistry, IStateDB],
   activate,
 };
 

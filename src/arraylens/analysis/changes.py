@@ -32,10 +32,11 @@ class Watcher:
         for name, value in variables.items():
             fingerprint = _fingerprint(value)
             before = seen.get(name)
-            if before is None or before[0] != fingerprint:
-                fresh[name] = _Seen(
-                    fingerprint, row_for(value, name, preview=True), _extents(value)
-                )
+            # An error may pass, as when another thread was resizing a container.
+            if before is None or before[0] != fingerprint or before[1].error:
+                now = _Seen(fingerprint, row_for(value, name, preview=True), _extents(value))
+                if now != before:
+                    fresh[name] = now
         added = {name: now.descriptor for name, now in fresh.items() if name not in seen}
         changed = {name: now.descriptor for name, now in fresh.items() if name in seen}
         any_gone = len(seen) + len(added) > len(variables)

@@ -5,13 +5,13 @@ import importlib
 import importlib.util
 import inspect
 import time
-from collections.abc import Generator
 
 import msgspec
 
 from arraylens.kernel import handlers
 from arraylens.kernel.protocol import Call, Failure, Progress, Reply
 from arraylens.model.errors import InputError, one_line
+from arraylens.model.job import Job
 
 SLICE_SECONDS = 0.1
 """How long a call runs before it hands the kernel back."""
@@ -19,14 +19,12 @@ SLICE_SECONDS = 0.1
 MAX_JOBS = 16
 """The calls that may wait for Resume. Past this, the oldest is dropped."""
 
-Job = Generator[float, None, object]
-
 
 class Calls:
     """The calls of one panel. A waiting one refers to the user's values, so it is short-lived."""
 
     def __init__(self) -> None:
-        self._waiting: dict[str, Job] = {}
+        self._waiting: dict[str, Job[object]] = {}
 
     def start(self, call: Call, context: handlers.Context) -> Progress | Reply | Failure:
         """Run a call for its first slice."""
@@ -83,7 +81,7 @@ def parameters_of(handler: handlers.Handler) -> type[msgspec.Struct]:
     )
 
 
-def _job(call: Call, context: handlers.Context) -> Job:
+def _job(call: Call, context: handlers.Context) -> Job[object]:
     handler = _find(call.method)
     parameters = msgspec.convert(call.params, parameters_of(handler))
     result = handler(context, **msgspec.structs.asdict(parameters))

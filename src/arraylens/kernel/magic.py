@@ -11,6 +11,7 @@ from IPython.display import display
 
 from arraylens.kernel import modes
 from arraylens.kernel.arguments import read_line
+from arraylens.kernel.completion import add_completion
 from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.model.errors import InputError
 
@@ -48,6 +49,7 @@ def register(shell: InteractiveShell) -> None:
 
     describe.__doc__ = _USAGE + "\n".join(map(_help, OPTIONS))
     shell.register_magic_function(describe)
+    add_completion(shell, OPTIONS)
 
 
 def _mode_for(options: Mapping[Option, str]) -> Mode:

@@ -19,7 +19,7 @@ from arraylens.model.text import clip
 from arraylens.reports.rows import row
 
 if TYPE_CHECKING:
-    from IPython.core.interactiveshell import ExecutionResult
+    from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
 
 
 class Session:
@@ -30,7 +30,7 @@ class Session:
         self._shell = running_shell()
         self._calls = Calls()
         self._viewers: set[str] = set()
-        self._hooked = False
+        self._hooked = self._in_cell = False
         self._number = self._lease = 0
         self._forget()
 
@@ -78,12 +78,16 @@ class Session:
             change = events.register if wanted else events.unregister
             change("pre_run_cell", self._before_cell)
             change("post_run_cell", self._after_cell)
-            self._hooked = wanted
+            self._hooked, self._in_cell = wanted, False
 
-    def _before_cell(self, info: object) -> None:
+    def _before_cell(self, info: "ExecutionInfo") -> None:
         self._calls.cancel_all()
+        self._in_cell = self._in_cell or info.store_history
 
     def _after_cell(self, result: "ExecutionResult | None") -> None:
+        if self._in_cell and result is not None and not getattr(result.info, "store_history", True):
+            return  # a cell inside a cell, as under %%capture, is part of the outer one
+        self._in_cell = False
         self._lease -= 1
         if self._lease < 0:
             self.close()

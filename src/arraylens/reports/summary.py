@@ -21,6 +21,8 @@ def summary(value: Descriptor) -> str:
             return f"{value.type_name} {_typed_shape(value)}"
         case "sequence" if value.shape and value.shape != (0,) and _is_numeric(value):
             return f"{value.type_name} {_typed_shape(value)}"
+        case "sequence" if value.shape and len(value.shape) == 1 and (items := _one_class(value)):
+            return f"{value.type_name} of {value.length:,} {items}"
         case "dtype" | "symbol" if value.dtype:
             return f"{value.kind} {value.dtype}"
         case "scalar" if value.length is not None:
@@ -39,7 +41,8 @@ def tags(value: Descriptor) -> tuple[str, ...]:
         value.writeable is False and "read-only",
         value.requires_grad and "grad",
         *value.flags,
-        value.sampled and "sampled",
+        # A mapping's row says nothing that rests on a sample.
+        value.sampled and value.kind != "mapping" and "sampled",
     )
     return tuple(tag for tag in found if isinstance(tag, str))
 
@@ -63,6 +66,10 @@ def strides(value: Descriptor) -> tuple[tuple[int, ...], str] | None:
 
 def _is_numeric(value: Descriptor) -> bool:
     return value.dtype is not None and value.dtype.kind not in ("object", "string", "bytes")
+
+
+def _one_class(value: Descriptor) -> str | None:
+    return next((f.text for f in value.facts if f.label == "items" and "," not in f.text), None)
 
 
 def _typed_shape(value: Descriptor) -> str:

@@ -9,11 +9,15 @@ from arraylens.model.record import Record
 
 
 class Option(NamedTuple):
-    """A flag, under all its spellings. With a `metavar` it takes a value."""
+    """A flag, under all its spellings. With a `metavar` it takes a value.
+
+    `choices` are the values that Tab offers.
+    """
 
     flags: tuple[str, ...]
     help: str
     metavar: str | None = None
+    choices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
