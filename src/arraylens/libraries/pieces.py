@@ -7,6 +7,8 @@ with a function `pieces(value)`.
 import sys
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from arraylens.libraries.adapter import Adapter
 from arraylens.libraries.registry import adapter_for, capability
 from arraylens.model.extent import Piece
@@ -29,7 +31,7 @@ def described_pieces(value: object, adapter: Adapter) -> Iterator[Piece]:
     itemsize, shape = found.dtype and found.dtype.itemsize, found.lengths
     if found.kind == "frame" and adapter.tree:
         columns = [
-            piece._replace(step=step)
+            replace(piece, step=step)
             for step, column in adapter.tree.children(value, 0, sys.maxsize)
             for piece in pieces_of(column, adapter_for(type(column)))
         ]

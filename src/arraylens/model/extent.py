@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from arraylens.model.overlap import Region
 from arraylens.model.path import Step
 
@@ -25,7 +27,7 @@ class Extent(NamedTuple):
     role: Literal["data", "gradient", "file"] = "data"
 
 
-class Piece(NamedTuple):
+class Piece(Struct, gc=False):
     """What a value, or with a `step` one of its columns, keeps in one allocation.
 
     `region` is where the elements lie, if that is known. Two pieces with the same `copies_with`

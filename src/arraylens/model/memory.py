@@ -12,7 +12,7 @@ they have no element in common, or that could not be decided."""
 HolderKind = Literal["variable", "outputs", "traceback", "graph"]
 
 
-class BufferView(Record, frozen=True):
+class BufferView(Record, frozen=True, gc=False):
     """One path's part of a buffer. `holder` is the name of the Holder that the path starts from.
 
     The elements lie between the bytes `start` and `stop`, where that is known, and leave `gaps`
@@ -28,7 +28,7 @@ class BufferView(Record, frozen=True):
     shares_with: str | None = None
 
 
-class Buffer(Record, frozen=True):
+class Buffer(Record, frozen=True, gc=False):
     """One allocation, and every path that keeps it alive. `views` has an entry for each path."""
 
     nbytes: BigInt

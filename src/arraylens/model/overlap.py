@@ -1,7 +1,9 @@
 """Whether two strided views have a byte in common. Overlapping ranges alone do not tell."""
 
+import functools
 import math
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from arraylens.model.strides import span
 
@@ -9,7 +11,7 @@ MAX_TRIALS = 2000
 """The problem is NP-hard, so the search gives up after this many steps."""
 
 
-class Region(NamedTuple):
+class Region(Struct, gc=False):
     """Where a view's elements lie. `address` is that of the first element."""
 
     address: int
@@ -17,21 +19,24 @@ class Region(NamedTuple):
     strides: tuple[int, ...]
     itemsize: int
 
-    def bounds(self) -> tuple[int, int]:
-        """The half-open range of addresses that the elements cover."""
-        start, stop = span(self.shape, self.strides, self.itemsize)
-        return self.address + start, self.address + stop
+    def footprint(self) -> tuple[int, int, bool]:
+        """The half-open range of addresses covered, and whether the elements leave gaps in it."""
+        start, stop, gaps = _footprint(self.shape, self.strides, self.itemsize)
+        return self.address + start, self.address + stop, gaps
 
-    def has_gaps(self) -> bool:
-        """Whether the elements are too few to fill their range."""
-        start, stop = self.bounds()
-        moving = (n for n, stride in zip(self.shape, self.strides, strict=True) if stride)
-        return math.prod(moving) * self.itemsize < stop - start
+
+@functools.lru_cache(maxsize=1024)
+def _footprint(
+    shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int
+) -> tuple[int, int, bool]:
+    start, stop = span(shape, strides, itemsize)
+    moving = (length for length, stride in zip(shape, strides, strict=True) if stride)
+    return start, stop, math.prod(moving) * itemsize < stop - start
 
 
 def overlap(a: Region, b: Region) -> bool | None:
     """Whether some byte lies in both regions; None if the search gave up."""
-    (a_start, a_stop), (b_start, b_stop) = a.bounds(), b.bounds()
+    (a_start, a_stop, _), (b_start, b_stop, _) = a.footprint(), b.footprint()
     if max(a_start, b_start) >= min(a_stop, b_stop):
         return False
     if a == b:

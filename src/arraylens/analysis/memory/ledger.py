@@ -3,8 +3,9 @@
 import types
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
-from typing import NamedTuple
+from operator import attrgetter
+
+from msgspec import Struct
 
 from arraylens.analysis.memory.graphs import detaching
 from arraylens.analysis.memory.mappings import file_test
@@ -22,7 +23,7 @@ from arraylens.model.text import clip
 _IN_GRAPH = GRAPH.code("")
 
 
-class Root(NamedTuple):
+class Root(Struct, frozen=True):
     """A variable or a hidden holder, with the paths at which it starts and their values.
 
     `release` is the code that empties a hidden holder. `referrers` counts the references to a
@@ -36,7 +37,7 @@ class Root(NamedTuple):
     referrers: int = 0
 
 
-class Entry(NamedTuple):
+class Entry(Struct, gc=False):
     """A piece, and how a root reaches it. `value_path` names the value, `path` perhaps a column."""
 
     root: str
@@ -53,8 +54,7 @@ class Entry(NamedTuple):
         return not self.spelled and self.path.endswith(_IN_GRAPH)
 
 
-@dataclass(slots=True)
-class Allocation:
+class Allocation(Struct, gc=False):
     """Extents that overlap, as one. `roots` are the names that hold it, sorted."""
 
     device: str
@@ -69,7 +69,7 @@ class Allocation:
         return any(entry.piece.whole for entry in self.entries)
 
 
-class Account(NamedTuple):
+class Account(Struct, gc=False):
     """What the walk learnt about a root that holds something.
 
     A `bare` root is one array, and so in no reference cycle. Nothing else refers to the value of
@@ -181,12 +181,12 @@ def _merged(entries: list[Entry]) -> list[Allocation]:
     """Two libraries may know different parts of one allocation, so overlapping extents join."""
     allocations: list[Allocation] = []
     last = Allocation("", 0, 0, [])
-    keyed = [(entry.piece.extent[:2], entry) for entry in entries]
-    for (device, address), entry in sorted(keyed, key=itemgetter(0)):
+    for entry in sorted(entries, key=attrgetter("piece.extent")):
+        device, address, nbytes, _ = entry.piece.extent
         if device != last.device or address >= last.address + last.nbytes:
             last = Allocation(device, address, 0, [])
             allocations.append(last)
-        last.nbytes = max(last.nbytes, address + entry.piece.extent.nbytes - last.address)
+        last.nbytes = max(last.nbytes, address + nbytes - last.address)
         last.entries.append(entry)
     for allocation in allocations:
         allocation.roots = tuple(sorted({entry.root for entry in allocation.entries}))

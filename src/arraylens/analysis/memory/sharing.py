@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from arraylens.analysis.memory.ledger import Allocation, Entry
 from arraylens.model.memory import Buffer, BufferView, Sharing
 from arraylens.model.overlap import overlap
@@ -47,22 +49,27 @@ def buffer_for(allocation: Allocation) -> Buffer:
 
 
 def _views(allocation: Allocation) -> Iterator[BufferView]:
-    """Each view is compared with the earlier one that reaches furthest, and with the last."""
+    """Each view is compared with the earlier one that reaches furthest, and with the last.
+
+    The columns of one frame are not compared with each other.
+    """
     base, placed = allocation.address, []
     for path, entry in _by_path(allocation.entries).items():
-        start, stop = entry.piece.region.bounds() if entry.piece.region else (base, base)
-        placed.append((start - base, base - stop, len(path), path, entry))
-    neighbours: list[Entry] = []
-    reached = -1
-    for start, negated_stop, _, path, entry in sorted(placed):
-        region, stop = entry.piece.region, -negated_stop
-        place = (start, stop, region.has_gaps()) if region else (None, None, False)
-        sharing, other = closest([entry], neighbours) if neighbours else (None, None)
-        yield BufferView(path, entry.root, *place, sharing, other.path if other else None)
-        neighbours, reached = (
-            [entry if stop > reached else neighbours[0], entry],
-            max(reached, stop),
-        )
+        region = entry.piece.region
+        start, stop, gaps = region.footprint() if region else (base, base, False)
+        placed.append((start, -stop, len(path), path, gaps, entry))
+    placed.sort()
+    furthest = last = placed[0][-1] if placed else allocation.entries[0]
+    reached = base
+    for start, negated_stop, _, path, gaps, entry in placed:
+        sharing = other = None
+        if others := [e for e in (furthest, last) if e.value_path != entry.value_path]:
+            sharing, other = closest([entry], others)
+        low, high = (start - base, -negated_stop - base) if entry.piece.region else (None, None)
+        yield BufferView(path, entry.root, low, high, gaps, sharing, other.path if other else None)
+        last = entry
+        if -negated_stop > reached:
+            furthest, reached = entry, -negated_stop
     if len(placed) < len(allocation.entries):
         named = {entry.root for entry in allocation.entries if entry.spelled}
         hidden = {(e.path, e.root) for e in allocation.entries if e.root not in named}
@@ -74,5 +81,5 @@ def _by_path(entries: Sequence[Entry]) -> dict[str, Entry]:
     found: dict[str, Entry] = {}
     for entry in entries:
         if entry.spelled and found.setdefault(entry.path, entry).piece.region != entry.piece.region:
-            found[entry.path] = entry._replace(piece=entry.piece._replace(region=None))
+            found[entry.path] = replace(entry, piece=replace(entry.piece, region=None))
     return found

@@ -35,10 +35,12 @@ def pieces(value: Any) -> Iterator[Piece]:
     for block in manager.blocks:
         family = id(block.refs) if _ALWAYS_COPIES or pd.options.mode.copy_on_write is True else None
         places = block.mgr_locs.as_array.tolist() if len(manager.axes) == 2 else [0]
-        for extent, region, _, copies_with, _, whole in _pieces(block.values, None, family, None):
-            for row, place in enumerate(places):
+        for piece in _pieces(block.values, None, family, None):
+            for region, place in zip(_rows(piece.region), places, strict=True):
                 writer = id(value), place
-                yield Piece(extent, _row(region, row), steps[place], copies_with, writer, whole)
+                yield Piece(
+                    piece.extent, region, steps[place], piece.copies_with, writer, piece.whole
+                )
     yield from _pieces(manager.axes[-1], _INDEX, _NEVER_WRITTEN, id(value))
 
 
@@ -51,9 +53,10 @@ def _pieces(values: Any, step: Step | None, family: object, writer: object) -> I
             yield Piece(piece.extent, piece.region, step, copies_with, writer, piece.whole)
 
 
-def _row(block: Region | None, row: int) -> Region | None:
-    """One column's part of a block. A block of several columns has a row for each."""
+def _rows(block: Region | None) -> list[Region | None]:
+    """Each column's part of a block. A block of several columns has a row for each."""
     if block is None or len(block.shape) < 2:
-        return block
-    address, shape, strides, itemsize = block
-    return Region(address + row * strides[0], shape[1:], strides[1:], itemsize)
+        return [block]
+    shape, strides, step = block.shape[1:], block.strides[1:], block.strides[0]
+    addresses = (block.address + row * step for row in range(block.shape[0]))
+    return [Region(address, shape, strides, block.itemsize) for address in addresses]
