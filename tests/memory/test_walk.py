@@ -111,3 +111,12 @@ def test_a_walk_says_what_it_left_out_and_still_reads_later_variables(monkeypatc
     assert walked.left_out[0].message == (
         "Part of long was left out: the walk ends after 1,500 members."
     )
+
+
+def test_other_values_are_found_on_request():
+    def wanted(value):
+        return value != value if type(value) is float else value == [0.5] * 20
+
+    value = {"best": float("nan"), "loss": [0.5] * 20, "rows": [[1.5]] * 20 + [[float("nan")]]}
+    found = [one.path for one in Walk(also=wanted).arrays("x", value)]
+    assert found == ["x['best']", "x['loss']", "x['rows'][20][0]"]

@@ -93,6 +93,8 @@ def _dtypes(value: Descriptor) -> str:
 _TRAITS: dict[str, Callable[[Descriptor], str]] = {
     "type": lambda value: value.type_name,
     "dtype": _dtypes,
-    "shape": lambda value: "" if value.shape is None else tuple_text(value.shape),
+    "shape": lambda v: (
+        "" if v.shape is None or v.kind in ("none", "callable") else tuple_text(v.shape)
+    ),
     "device": lambda value: _listed([total.device for total in value.totals] or [value.device]),
 }

@@ -34,6 +34,7 @@ SKIM_RATE = 25
 
 _SKIMMED_FROM = 16
 _PLAIN = frozenset((list, tuple, dict, set, frozenset))
+_DISCRETE = frozenset((str, bytes, int, bool, type(None)))
 _ARRAY_KINDS = ("array", "frame", "series", "index")
 # Through any of these a walk would reach the whole process.
 _MACHINERY = frozenset(
@@ -76,15 +77,18 @@ class Walk:
     """Finds arrays, within one budget for all its calls. It must not be kept.
 
     With `indirect` it also follows the references that no path spells: closures, keys, sets,
-    generators, the notebook's own classes and autograd graphs.
+    generators, the notebook's own classes and autograd graphs. A value for which `also` is true
+    is found as an array is, and not opened; it is asked about floats, but not text or integers.
     """
 
-    def __init__(self, indirect: bool = False) -> None:
+    def __init__(
+        self, indirect: bool = False, also: Callable[[object], bool] | None = None
+    ) -> None:
         self.left_out: list[Finding] = []
         """What the calls so far did not read, and why."""
         self.returns = 0
         """How often the last call came back to a value from which it started."""
-        self._indirect = indirect
+        self._indirect, self._also = indirect, also
         self._budget = MAX_MEMBERS
         self._sorts: dict[int, _Sort] = {}
         modules = filter(None, (loaded(library, "links") for library in LIBRARIES))
@@ -103,14 +107,16 @@ class Walk:
         first = {id(value) for _, value in starts}
         seen: dict[int, object] = {}  # holding each value keeps its id from being reused
         gaps: dict[str, str] = {}
+        also = self._also
         while near or far:
             spelled = bool(near)
             path, value, depth, place = (near or far).popleft()
             sort = self._sort_of(value)
             fresh = id(value) not in seen
-            if sort.role == "array" and (spelled or fresh):
+            extra = also is not None and also(value)
+            if (extra or sort.role == "array") and (spelled or fresh):
                 yield Found(path, value, sort.adapter, spelled, place)
-            if sort.role == "closed" or not fresh:
+            if extra or sort.role == "closed" or not fresh:
                 continue
             seen[id(value)] = value
             try:
@@ -120,7 +126,7 @@ class Walk:
                         gaps["too-many"] = f"the walk ends after {MAX_MEMBERS:,} members"
                         break
                     self.returns += id(member) in first
-                    if self._sort_of(member).role == "closed":
+                    if self._sort_of(member).role == "closed" and not (also and also(member)):
                         continue
                     if step and spelled and depth < MAX_DEPTH:
                         near.append((step.code(path), member, depth + 1, Place(path, value, step)))
@@ -170,7 +176,7 @@ class Walk:
             items = level[0] if len(level) == 1 and type(level[0]) is list else None
             items = items or gc.get_referents(*level)
             classes = set(map(type, items))
-            if not all(_is_scalar(cls) for cls in classes - _PLAIN):
+            if not all(map(_DISCRETE.__contains__ if self._also else _is_scalar, classes - _PLAIN)):
                 return False
             level = [item for item in items if type(item) in _PLAIN] if classes & _PLAIN else []
             size = sum(map(len, level))

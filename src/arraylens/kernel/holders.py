@@ -4,6 +4,7 @@ import re
 import sys
 import traceback
 from collections.abc import Iterator
+from types import TracebackType
 from typing import TYPE_CHECKING
 
 from arraylens.analysis.memory.ledger import Root
@@ -20,7 +21,7 @@ _UNDERSCORES = ("_", "__", "___")
 _EMPTY_OUTPUTS = """\
 get_ipython().displayhook.flush()
 get_ipython().push(dict.fromkeys(['_', '__', '___'], ''), interactive=False)"""
-_FORGET_ERROR = "get_ipython().InteractiveTB.tb = None"
+_FORGET_ERROR = "get_ipython().InteractiveTB.tb = get_ipython().last_execution_result = None"
 _SAVED_ERROR = ("last_exc", "last_value", "last_traceback")
 
 _cause, _context, _traceback = (
@@ -37,7 +38,7 @@ def roots_of(namespace: Namespace) -> list[Root]:
     values = {name: namespace.get(name) for name in names}
     shell, hidden = running_shell(), []
     if shell and shell.user_ns is namespace:
-        hidden = [_outputs(shell, values), _saved_error(namespace)]
+        hidden = [_outputs(shell, values), _saved_error(shell)]
         cached, own = {path for path, _ in hidden[0].starts}, shell.user_ns_hidden
         names = [n for n in names if n not in cached and own.get(n, own) is not values[n]]
     variables = [
@@ -73,28 +74,32 @@ def _outputs(shell: "InteractiveShell", values: Namespace) -> Root:
     return Root("output cache", "outputs", starts, _EMPTY_OUTPUTS)
 
 
-def _saved_error(namespace: Namespace) -> Root:
+def _saved_error(shell: "InteractiveShell") -> Root:
     error = vars(sys).get("last_value")
-    starts = [*_locals(error), ("sys.last_value", error)] if is_a(error, BaseException) else []
-    targets = " = ".join(f"{{0}}.{name}" for name in _SAVED_ERROR if name in vars(sys))
-    taken = namespace.get("sys", sys) is not sys
-    forget = (
-        targets.format("__import__('sys')") if taken else "import sys; " + targets.format("sys")
-    )
-    return Root("saved traceback", "traceback", starts, f"{forget} = None\n{_FORGET_ERROR}")
+    # After a syntax error, the printer of tracebacks still has the one before it.
+    starts = list(_locals([*_tracebacks(error), vars(shell.InteractiveTB).get("tb")]))
+    starts.append(("sys.last_value", error))
+    taken = shell.user_ns.get("sys", sys) is not sys
+    opening, module = ("", "__import__('sys')") if taken else ("import sys; ", "sys")
+    targets = "".join(f"{module}.{name} = " for name in _SAVED_ERROR if name in vars(sys))
+    return Root("saved traceback", "traceback", starts, f"{opening}{targets}None\n{_FORGET_ERROR}")
 
 
-def _locals(error: object) -> Iterator[tuple[str, object]]:
-    """The locals of each call in the tracebacks of an error and of those chained to it."""
-    errors, seen = [error], {id(error), id(None)}
+def _tracebacks(error: object) -> Iterator[TracebackType | None]:
+    """Those of an error, and of every error chained to it or grouped in it."""
+    errors, seen = [error] if is_a(error, BaseException) else [], {id(error), id(None)}
     for each in errors:
-        for frame, _ in traceback.walk_tb(_traceback(each)):
-            if id(frame) not in seen and frame.f_locals is not frame.f_globals:
-                seen.add(id(frame))
-                for name, value in dict(frame.f_locals).items():
-                    yield f"traceback → {frame.f_code.co_name}() → {name}", value
+        yield _traceback(each)
         grouped = _grouped(each) if is_a(each, BaseExceptionGroup) else ()
         for chained in (_cause(each), _context(each), *grouped):
             if id(chained) not in seen:
                 seen.add(id(chained))
                 errors.append(chained)
+
+
+def _locals(tracebacks: list[TracebackType | None]) -> Iterator[tuple[str, object]]:
+    frames = dict.fromkeys(frame for first in tracebacks for frame, _ in traceback.walk_tb(first))
+    for frame in frames:
+        if frame.f_locals is not frame.f_globals:
+            for name, value in dict(frame.f_locals).items():
+                yield f"traceback → {frame.f_code.co_name}() → {name}", value
