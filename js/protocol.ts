@@ -267,6 +267,7 @@ export interface SavedPage {
   held: {
     [k: string]: number | string;
   };
+  memory: MemoryOverview;
   warnings: (Heading | Text | Code | Facts | Table)[];
   findings: (Heading | Text | Code | Facts | Table)[];
   versions: (Heading | Text | Code | Facts | Table)[];
@@ -277,6 +278,7 @@ export interface SavedPage {
 export interface SavedValue {
   details: Details;
   members?: number[];
+  statistics?: Fact[];
 }
 /**
  * A value described in full. `strides` are in `stride_unit`, its library's own.
@@ -336,6 +338,65 @@ export interface Table {
 export interface Event {
   text: string;
   cell: Cell;
+}
+/**
+ * The Memory tab. `notes` say what is not counted, not listed or was left out.
+ */
+export interface MemoryOverview {
+  devices: DeviceBar[];
+  findings: Finding[];
+  holders: HolderLine[];
+  buffers: BufferStrip[];
+  notes: (Heading | Text | Code | Facts | Table)[];
+}
+/**
+ * A device, split by holder. `caption` has the allocator's figures.
+ */
+export interface DeviceBar {
+  device: string;
+  size: string;
+  parts: BarPart[];
+  caption?: string;
+}
+/**
+ * A stretch of a device's bar. `variable` is the one to select, if there is one.
+ */
+export interface BarPart {
+  label: string;
+  size: string;
+  nbytes: number | string;
+  kind: "cached" | "holder" | "others" | "outside" | "unattributed";
+  variable?: string | null;
+}
+/**
+ * A holder's line, and the advice to which it opens.
+ */
+export interface HolderLine {
+  name: string;
+  held: string;
+  freed: string;
+  advice: (Heading | Text | Code | Facts | Table)[];
+  variable?: string | null;
+}
+/**
+ * A buffer, and its first views. `unlisted` counts the rest.
+ */
+export interface BufferStrip {
+  label: string;
+  size: string;
+  views: StripView[];
+  unlisted?: number;
+}
+/**
+ * A path's range in a strip, as fractions of the buffer. `text` says the same in words.
+ */
+export interface StripView {
+  path: string;
+  text: string;
+  start?: number | null;
+  stop?: number | null;
+  gaps?: boolean;
+  variable?: string | null;
 }
 export interface Methods {
   "details.describe": DetailsDescribeMethod;
@@ -397,65 +458,6 @@ export interface MemoryOverviewMethod {
   result: MemoryOverview;
 }
 export interface MemoryOverviewParams {}
-/**
- * The Memory tab. `notes` say what is not counted, not listed or was left out.
- */
-export interface MemoryOverview {
-  devices: DeviceBar[];
-  findings: Finding[];
-  holders: HolderLine[];
-  buffers: BufferStrip[];
-  notes: (Heading | Text | Code | Facts | Table)[];
-}
-/**
- * A device, split by holder. `caption` has the allocator's figures.
- */
-export interface DeviceBar {
-  device: string;
-  size: string;
-  parts: BarPart[];
-  caption?: string;
-}
-/**
- * A stretch of a device's bar. `variable` is the one to select, if there is one.
- */
-export interface BarPart {
-  label: string;
-  size: string;
-  nbytes: number | string;
-  kind: "cached" | "holder" | "others" | "outside" | "unattributed";
-  variable?: string | null;
-}
-/**
- * A holder's line, and the advice to which it opens.
- */
-export interface HolderLine {
-  name: string;
-  held: string;
-  freed: string;
-  advice: (Heading | Text | Code | Facts | Table)[];
-  variable?: string | null;
-}
-/**
- * A buffer, and its first views. `unlisted` counts the rest.
- */
-export interface BufferStrip {
-  label: string;
-  size: string;
-  views: StripView[];
-  unlisted?: number;
-}
-/**
- * A path's range in a strip, as fractions of the buffer. `text` says the same in words.
- */
-export interface StripView {
-  path: string;
-  text: string;
-  start?: number | null;
-  stop?: number | null;
-  gaps?: boolean;
-  variable?: string | null;
-}
 export interface MemoryNoteMethod {
   params: MemoryNoteParams;
   result: MemoryNote;

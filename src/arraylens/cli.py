@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from arraylens import __version__
-from arraylens.analysis.compare import KINDS
+from arraylens.analysis.report.compare import KINDS
 from arraylens.api.report import diff, load_report
 from arraylens.kernel.batch import script
 from arraylens.kernel.batch.handover import Handover, Stop

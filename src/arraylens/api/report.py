@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable
 
-from arraylens.analysis.compare import compare, kinds
+from arraylens.analysis.report.compare import compare, kinds
 from arraylens.kernel.shell import Namespace, namespace_or_default
-from arraylens.kernel.snapshot import finish, snapshot
+from arraylens.kernel.snapshot import snapshot
+from arraylens.model.job import finish
 from arraylens.model.report import Diff, Scope
 from arraylens.reports.files import json_file
 from arraylens.reports.files.disk import AnyPath

@@ -1,21 +1,27 @@
 """Takes the report of a namespace, for the call, the magic, the panel and the command line."""
 
+import ast
 import contextlib
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 
 from arraylens.analysis import paths
-from arraylens.analysis.report import gather
+from arraylens.analysis.report.gather import gather
+from arraylens.kernel.holders import roots_of
 from arraylens.kernel.shell import Namespace, variables_in
 from arraylens.model.errors import InputError
+from arraylens.model.job import Job
 from arraylens.model.report import Scope
 from arraylens.reports.report import Report
 
 
-def snapshot(namespace: Namespace, scope: Scope) -> Generator[float, None, Report]:
-    """The report of a namespace. Yields the fraction done."""
+def snapshot(namespace: Namespace, scope: Scope, mapped: bool = True) -> Job[Report]:
+    """The report of a namespace. Unless `mapped`, its memory map is left empty."""
+    roots = roots_of(namespace) if mapped else []  # first, since it counts references
     if scope.names is None:
-        return gather(Report, variables_in(namespace), scope)
-    return gather(Report, {name: _value(name, namespace) for name in scope.names}, scope)
+        return gather(Report, variables_in(namespace), roots, scope)
+    chosen = {name: _value(name, namespace) for name in scope.names}
+    owners = {owner for name in chosen for owner in _owners(name, namespace)}
+    return gather(Report, chosen, [root for root in roots if root.name in owners], scope)
 
 
 def existing(names: Iterable[str] | None, namespace: Namespace) -> tuple[str, ...] | None:
@@ -32,9 +38,8 @@ def _value(name: str, namespace: Namespace) -> object:
     return namespace[name] if name in namespace else paths.resolve(name, namespace)
 
 
-def finish(job: Generator[float, None, Report]) -> Report:
-    while True:
-        try:
-            next(job)
-        except StopIteration as done:
-            return done.value  # type: ignore[no-any-return]
+def _owners(name: str, namespace: Namespace) -> list[str]:
+    """The variable with which a path begins."""
+    if name in namespace:
+        return [name]
+    return [node.id for node in ast.walk(paths.parse(name)) if isinstance(node, ast.Name)]

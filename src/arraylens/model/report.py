@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from arraylens.model.descriptor import Changes, Descriptor
-from arraylens.model.record import Record
+from arraylens.model.memory import MemoryMap
+from arraylens.model.record import BigInt, Record
 
 FORMAT = "arraylens-report"
 FORMAT_VERSION = 1
@@ -25,6 +26,19 @@ class Member(Record, frozen=True):
     members: tuple["Member", ...] = ()
 
 
+class Statistics(Record, frozen=True):
+    """Counts, and the statistics of the finite values. What JSON would not keep exactly is text."""
+
+    nan_count: BigInt
+    inf_count: BigInt
+    missing_count: BigInt
+    zero_count: BigInt
+    min: int | float | str | None = None
+    max: int | float | str | None = None
+    mean: int | float | str | None = None
+    std: int | float | str | None = None
+
+
 class Scope(Record, frozen=True):
     """What the user asked a report to hold.
 
@@ -42,7 +56,7 @@ class Contents(Record, frozen=True, tag_field="format", tag=FORMAT):
     """A namespace at one moment, with no addresses and no times.
 
     `libraries` maps a package to its version. `members` are those of the variables that have any.
-    `failure` names the cell or the line at which a run stopped early.
+    `statistics` are by path. `failure` names the cell or the line at which a run stopped early.
     """
 
     format_version: int
@@ -50,13 +64,15 @@ class Contents(Record, frozen=True, tag_field="format", tag=FORMAT):
     libraries: dict[str, str]
     variables: dict[str, Descriptor]
     members: dict[str, tuple[Member, ...]]
+    statistics: dict[str, Statistics]
+    memory: MemoryMap
     failure: str | None = None
 
     def trees(self) -> list[Member]:
-        """Each variable, with its members under it."""
+        """Each variable with its members under it, by name, even if an editor reordered them."""
         return [
             Member(name, name, found, self.members.get(name, ()))
-            for name, found in self.variables.items()
+            for name, found in sorted(self.variables.items())
         ]
 
 

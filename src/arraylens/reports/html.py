@@ -7,7 +7,7 @@ from arraylens.model.document import Block, Code, Document, Facts, Heading, Tabl
 # Styles are inline because a notebook that is not trusted loses its style elements.
 _MUTED = "color:var(--jp-content-font-color2,#616161)"
 _MONO = "font-family:var(--jp-code-font-family,monospace)"
-_CELL = "padding:2px 12px 2px 0;white-space:pre-wrap;vertical-align:top"
+CELL = "padding:2px 12px 2px 0;white-space:pre-wrap;vertical-align:top"
 _BAR = "padding-left:8px;border-left:3px solid"
 _TONES = {
     "plain": "",
@@ -17,21 +17,24 @@ _TONES = {
 }
 
 
-def render(document: Document) -> str:
-    """One element. Its classes tell MathJax to leave dollar signs alone."""
+def render(document: Document, style_cells: bool = True) -> str:
+    """One element. Its classes tell MathJax to leave dollar signs alone.
+
+    A page with a style sheet of its own turns `style_cells` off, and is half the size for it.
+    """
     root = Element("div", {"class": "arraylens tex2jax_ignore mathjax_ignore"})
     for block in document.blocks:
-        _add_block(root, block)
+        _add_block(root, block, style_cells)
     return tostring(root, encoding="unicode", method="html")
 
 
 def _add(parent: Element, tag: str, style: str, text: str | None = None) -> Element:
-    element = SubElement(parent, tag, style=style)
+    element = SubElement(parent, tag, {"style": style} if style else {})
     element.text = text
     return element
 
 
-def _add_block(root: Element, block: Block) -> None:
+def _add_block(root: Element, block: Block, style_cells: bool) -> None:
     match block:
         case Heading(text, detail):
             line = _add(
@@ -46,13 +49,12 @@ def _add_block(root: Element, block: Block) -> None:
             body = _add_table(root, "tbody")
             for fact in facts:
                 row = _add(body, "tr", "background:none")
-                _add(row, "th", f"{_CELL};{_MUTED};text-align:left;font-weight:normal", fact.label)
-                _add(row, "td", f"{_CELL};{_MONO};text-align:left", fact.text)
+                _add(row, "th", f"{CELL};{_MUTED};text-align:left;font-weight:normal", fact.label)
+                _add(row, "td", f"{CELL};{_MONO};text-align:left", fact.text)
         case Table(header, rows, numeric):
-            styles = [
-                f"{_CELL};text-align:{'right' if i in numeric else 'left'}"
-                for i in range(len(header))
-            ]
+            plain = f"{CELL};text-align:left" if style_cells else ""
+            right = f"{CELL};text-align:right" if style_cells else "text-align:right"
+            styles = [right if i in numeric else plain for i in range(len(header))]
             head = SubElement(_add_table(root, "thead"), "tr")
             for style, title in zip(styles, header, strict=True):
                 _add(head, "th", style, title)

@@ -6,13 +6,19 @@ from msgspec.structs import replace
 
 from arraylens.model.descriptor import Fact
 from arraylens.model.document import Block, Document, Facts, Heading, Table, Text
-from arraylens.model.report import Contents, Member, flatten
-from arraylens.model.text import clip, count_text
+from arraylens.model.report import Contents, Member, Statistics, flatten
+from arraylens.model.text import bytes_text, clip, count_text
+from arraylens.reports import document_for
 from arraylens.reports.layouts.descriptor import findings, table
+
+_STATISTICS = {
+    **{name: name for name in ("min", "max", "mean", "std")},
+    **{label: f"{label.lower()}_count" for label in ("NaN", "inf", "missing", "zero")},
+}
 
 
 def outline(report: Contents, members: bool) -> Document:
-    """The variables, findings, memory and versions; with `members`, each variable's too."""
+    """The variables, findings, memory and versions; with `members`, all the detail too."""
     return Document(tuple(_blocks(report, members)))
 
 
@@ -49,6 +55,24 @@ def problems(report: Contents) -> Iterator[Block]:
         )
 
 
+def statistics(found: Statistics) -> tuple[Fact, ...]:
+    """Each statistic, to six figures."""
+    numbers = ((label, getattr(found, field)) for label, field in _STATISTICS.items())
+    return tuple(Fact(label, _number_text(number)) for label, number in numbers)
+
+
+def _number_text(number: float | str | None) -> str:
+    return f"{number:.6g}" if isinstance(number, float) else "" if number is None else str(number)
+
+
+def _statistics(report: Contents) -> Table:
+    rows = tuple(
+        (name_text(path), *(fact.text for fact in statistics(found)))
+        for path, found in report.statistics.items()
+    )
+    return Table(("name", *_STATISTICS), rows, tuple(range(1, len(_STATISTICS) + 1)))
+
+
 def _blocks(report: Contents, members: bool) -> Iterator[Block]:
     trees = report.trees()
     yield Heading("arraylens report", count_text(len(trees), "variable"))
@@ -57,11 +81,17 @@ def _blocks(report: Contents, members: bool) -> Iterator[Block]:
         yield _table(trees, report.scope.values)
     if found := list(problems(report)):
         yield from (Heading("Findings"), *found)
-    yield from (Heading("Versions"), versions(report))
+    if report.statistics:
+        yield from (Heading("Statistics"), _statistics(report))
     for tree in trees if members else ():
         if tree.members:
             yield Heading(name_text(tree.path))
             yield _table(list(flatten(tree.members)), report.scope.values)
+    if members and (memory := document_for(report.memory)):
+        yield from memory.blocks
+    elif held := [Fact(one.device, bytes_text(one.held)) for one in report.memory.devices]:
+        yield from (Heading("Memory"), Facts(tuple(held)))
+    yield from (Heading("Versions"), versions(report))
 
 
 def _table(members: Sequence[Member], values: bool) -> Table:

@@ -10,7 +10,7 @@ from arraylens.reports.files import sheet
 from arraylens.reports.files.disk import AnyPath
 
 if TYPE_CHECKING:
-    import pandas
+    from arraylens.libraries.pandas.tables import Frame
 
 
 class Report(Contents, frozen=True):
@@ -20,12 +20,12 @@ class Report(Contents, frozen=True):
         """Write a `.json`, `.html`, `.md` or `.csv` file. A failure leaves an old file whole."""
         files.save(self, path)
 
-    def to_pandas(self, members: bool = False) -> "pandas.DataFrame":
+    def to_pandas(self, members: bool = False) -> "Frame":
         """A row for each variable and, with `members`, for each column, parameter and item."""
         try:
             tables = capability("pandas", "tables")
         except ImportError:
             raise InputError("to_pandas() needs pandas: pip install pandas") from None
         assert tables
-        frame: pandas.DataFrame = tables.frame(sheet.columns(self, members))
+        frame: Frame = tables.frame(sheet.columns(self, members))
         return frame

@@ -7,8 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from arraylens.kernel.shell import Namespace, namespace_or_default
-from arraylens.kernel.snapshot import existing, finish, snapshot
+from arraylens.kernel.snapshot import existing, snapshot
 from arraylens.model.errors import InputError, one_line
+from arraylens.model.job import finish
 from arraylens.model.record import Record
 from arraylens.model.report import Scope
 from arraylens.model.text import clip

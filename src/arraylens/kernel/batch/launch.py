@@ -4,6 +4,7 @@ import contextlib
 import math
 import queue
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -64,12 +65,13 @@ def started(name: str, folder: Path) -> Iterator[Kernel]:
     """The kernel of this name, working in `folder`. It leaves nothing in IPython's history."""
     manager = KernelManager(kernel_name=name, kernel_spec_manager=_checked_specs(name))
     with contextlib.ExitStack() as stack:
+        log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
         try:
             manager.start_kernel(
                 cwd=str(folder),
                 extra_arguments=["--HistoryManager.hist_file=:memory:"],
                 stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
+                stderr=log,
             )
             stack.callback(manager.shutdown_kernel)
             client = manager.blocking_client()
@@ -77,7 +79,9 @@ def started(name: str, folder: Path) -> Iterator[Kernel]:
             stack.callback(client.stop_channels)
             client.wait_for_ready(timeout=START_SECONDS)
         except (OSError, RuntimeError) as error:
-            raise InputError(f"the kernel {name!r} did not start: {error}") from None
+            log.seek(0)
+            *_, cause = str(error), *log.read().strip().splitlines()
+            raise InputError(f"the kernel {name!r} did not start: {cause}") from None
         client.iopub_channel.close()  # nobody reads the outputs, so they must not pile up
         yield Kernel(manager, client)
 

@@ -2,12 +2,13 @@
 
 from msgspec.structs import replace
 
-from arraylens.analysis.compare import compare, kinds
+from arraylens.analysis.report.compare import compare, kinds
 from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.kernel.modes.cards import ALL
-from arraylens.kernel.snapshot import existing, finish, snapshot
+from arraylens.kernel.snapshot import existing, snapshot
 from arraylens.model.document import Document, Text
 from arraylens.model.errors import InputError, did_you_mean
+from arraylens.model.job import finish
 from arraylens.model.report import Diff, Scope
 from arraylens.reports import files
 from arraylens.reports.files import json_file
@@ -46,7 +47,8 @@ def diff(invocation: Invocation) -> Diff:
     if targets:
         kept = {name: found for name, found in before.variables.items() if name in targets}
         before = replace(before, variables=kept)
-    after = finish(snapshot(invocation.namespace, Scope(names, before.scope.everything)))
+    scope = Scope(names, before.scope.everything)
+    after = finish(snapshot(invocation.namespace, scope, mapped=False))
     return compare(before, after, ignored)
 
 

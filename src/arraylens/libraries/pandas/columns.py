@@ -13,12 +13,16 @@ from arraylens.model.path import Step, is_literal
 
 def column_steps(labels: pd.Index, start: int, stop: int) -> list[Step]:
     """The step to each column in a range: by label where a literal names just that one."""
-    unique = labels.is_unique
+    whole = start == 0 and stop >= len(labels)
+    listed = (labels if whole else labels[start:stop]).tolist()
+    # is_unique builds a hash table, which then slows every slice of the labels.
+    plain = whole and all(map(is_literal, listed))
+    unique = len(set(listed)) == len(listed) if plain else labels.is_unique
     return [
         Step("item", label)
-        if unique and is_literal(label) and label is not None
+        if unique and (plain or is_literal(label)) and label is not None
         else Step("column", position, label_text(label))
-        for position, label in enumerate(labels[start:stop].tolist(), start)
+        for position, label in enumerate(listed, start)
     ]
 
 

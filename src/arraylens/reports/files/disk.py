@@ -27,7 +27,8 @@ def naming(path: AnyPath, verb: str) -> Iterator[None]:
         system = error.strerror if isinstance(error, OSError) else None
         cause = system[0].lower() + system[1:] if system else str(error)
         name = clip(os.fspath(path), 500) or "a file with no name"
-        raise InputError(f"Cannot {verb} {name}: {clip(cause.rstrip('.'), 400)}.") from None
+        stop = "" if cause.endswith((".", "?")) else "."
+        raise InputError(f"Cannot {verb} {name}: {clip(cause, 400)}{stop}") from None
 
 
 def check_size(nbytes: int) -> None:

@@ -5,10 +5,12 @@ import functools
 import hashlib
 from importlib import resources
 
+from arraylens.model.descriptor import Fact
 from arraylens.model.document import Block
 from arraylens.model.record import BigInt, Record, encode
 from arraylens.model.report import Contents, Member
 from arraylens.reports import html, outline
+from arraylens.reports.memory import MemoryOverview, overview_of
 from arraylens.reports.rows import Details, details
 
 _PAGE = """<!doctype html>
@@ -59,6 +61,7 @@ class SavedValue(Record, frozen=True):
 
     details: Details
     members: tuple[int, ...] = ()
+    statistics: tuple[Fact, ...] = ()
 
 
 class SavedPage(Record, frozen=True):
@@ -67,6 +70,7 @@ class SavedPage(Record, frozen=True):
     variables: int
     values: tuple[SavedValue, ...]
     held: dict[str, BigInt]
+    memory: MemoryOverview
     warnings: tuple[Block, ...]
     findings: tuple[Block, ...]
     versions: tuple[Block, ...]
@@ -77,8 +81,8 @@ def render(report: Contents) -> bytes:
     script, digest = _script()
     return _PAGE.format(
         policy=f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'",
-        style=_STYLE,
-        plain=html.render(outline.outline(report, members=True)),
+        style=f"{_STYLE}#plain :is(th, td) {{ {html.CELL};text-align:left }}",
+        plain=html.render(outline.outline(report, members=True), style_cells=False),
         # With no "<" in it, nothing in the data can end its element.
         data=encode(_saved(report)).decode().replace("<", "\\u003c"),
         script=script,
@@ -98,11 +102,14 @@ def _saved(report: Contents) -> SavedPage:
         inner = range(len(queue), len(queue) + len(member.members))
         queue += member.members
         shown = details(outline.name_text(member.label), member.path, member.descriptor, len(inner))
-        values.append(SavedValue(shown, tuple(inner)))
+        found = report.statistics.get(member.path)
+        facts = tuple(fact for fact in outline.statistics(found) if fact.text) if found else ()
+        values.append(SavedValue(shown, tuple(inner), facts))
     return SavedPage(
         len(report.variables),
         tuple(values),
-        {},
+        {one.device: one.held for one in report.memory.devices},
+        overview_of(report.memory),
         tuple(outline.warnings(report)),
         tuple(outline.problems(report)),
         (outline.versions(report),),

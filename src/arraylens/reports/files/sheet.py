@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from arraylens.model.descriptor import Descriptor
-from arraylens.model.report import Contents, Member
+from arraylens.model.report import Contents, Member, Statistics
 from arraylens.reports import summary
 
 _COLUMNS: dict[str, Callable[[Descriptor], object]] = {
@@ -38,6 +38,8 @@ def columns(report: Contents, members: bool) -> dict[str, list[object]]:
         table["parent"] = [parent for _, parent in rows]
     for title, read in readers.items():
         table[title] = [read(member.descriptor) for member, _ in rows]
+    for title in Statistics.__struct_fields__ if report.scope.statistics else ():
+        table[title] = [getattr(report.statistics.get(m.path), title, None) for m, _ in rows]
     return table
 
 

@@ -7,11 +7,13 @@ The keys of plain data, and those of a lookup table such as word vectors, are co
 import contextlib
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from arraylens.analysis import paths
 from arraylens.analysis.describe import row_for
+from arraylens.analysis.findings import findings_for
 from arraylens.libraries.registry import capability
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.path import Step
@@ -23,35 +25,40 @@ MAX_ITEMS = 100
 MAX_DEPTH = 24
 """The levels of members that are listed."""
 
+_ASSIGNABLE = ("dict", "OrderedDict", "defaultdict", "list")
 _PARAMETER = re.compile(r"[./](weight|bias|kernel)$")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 def tree_of(value: object, name: str, values: bool) -> Member:
     """A variable with its members at every depth. With `values`, plain data is opened too."""
-    # The values are kept so that no temporary's id is used again during the walk.
-    opened: dict[int, object] = {}
+    return _Tree(values, {}).grow(value, name, name, 0)
 
-    def members_of(value: object, path: str, found: Descriptor, depth: int) -> Iterator[Member]:
-        library = capability(found.library, "columns") if found.kind == "frame" else None
-        if library:
-            for step, column in library.describe_columns(value):
-                yield Member(_label(step), step.code(path), column)
-            return
-        for step, child in _listed_children(value, found, values):
-            member = grow(child, _label(step), step.code(path), depth + 1)
-            if values or _has_schema(found) or holds_arrays(member.descriptor):
-                yield member
 
-    def grow(value: object, label: str, path: str, depth: int) -> Member:
-        found = _saved(row_for(value, path, thorough=True, preview=values), values)
-        if depth < MAX_DEPTH and id(value) not in opened and _opens(found, values):
-            opened[id(value)] = value
+class _Tree(NamedTuple):
+    """One variable's walk. `opened` keeps each value, so that no temporary's id is used again."""
+
+    values: bool
+    opened: dict[int, object]
+
+    def grow(self, value: object, label: str, path: str, depth: int) -> Member:
+        found = _saved(row_for(value, path, thorough=True, preview=self.values), self.values)
+        if depth < MAX_DEPTH and id(value) not in self.opened and _opens(found, self.values):
+            self.opened[id(value)] = value
             with contextlib.suppress(Exception):  # the value's own row still stands
-                return Member(label, path, found, tuple(members_of(value, path, found, depth)))
+                return Member(label, path, found, tuple(self._members(value, path, found, depth)))
         return Member(label, path, found)
 
-    return grow(value, name, name, 0)
+    def _members(self, value: object, path: str, found: Descriptor, depth: int) -> Iterator[Member]:
+        if found.kind == "frame" and (library := capability(found.library, "columns")):
+            for step, column in library.describe_columns(value):
+                noted = replace(column, findings=findings_for(column, "", {}))
+                yield Member(_label(step), step.code(path), noted)
+            return
+        for step, child in listed_children(value, found, self.values):
+            member = self.grow(child, _label(step), step.code(path), depth + 1)
+            if self.values or _has_schema(found) or holds_arrays(member.descriptor):
+                yield _advised(member, found) if member.descriptor.findings else member
 
 
 def _saved(found: Descriptor, values: bool) -> Descriptor:
@@ -64,6 +71,18 @@ def _saved(found: Descriptor, values: bool) -> Descriptor:
     return found
 
 
+def _advised(member: Member, owner: Descriptor) -> Member:
+    """The member with only the advice that holds inside its owner. Each fix is an assignment."""
+    if owner.type_name in _ASSIGNABLE:
+        return member
+    findings = tuple(
+        replace(finding, fix=None)
+        for finding in member.descriptor.findings
+        if not (is_table(owner) and finding.code == "holds-large-buffer")
+    )
+    return replace(member, descriptor=replace(member.descriptor, findings=findings))
+
+
 def _has_schema(found: Descriptor) -> bool:
     """Whether the names of a value's members are a part of its type."""
     return found.kind == "model" or is_table(found)
@@ -74,7 +93,8 @@ def _opens(found: Descriptor, values: bool) -> bool:
     return plain or bool(found.totals) or _has_schema(found)
 
 
-def _listed_children(value: object, found: Descriptor, values: bool) -> list[tuple[Step, object]]:
+def listed_children(value: object, found: Descriptor, values: bool) -> list[tuple[Step, object]]:
+    """The members of a value that a report considers: all, the first few, or none."""
     count = paths.count_children(value)
     first = paths.children(value, 0, MAX_ITEMS)
     if count <= MAX_ITEMS:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
-from arraylens.analysis import aspects
+from arraylens.analysis.report import aspects
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.errors import InputError, did_you_mean
 from arraylens.model.report import (

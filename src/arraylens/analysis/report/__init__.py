@@ -1,0 +1,1 @@
+"""Takes a report of some variables, and compares two reports."""

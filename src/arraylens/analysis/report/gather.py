@@ -1,0 +1,69 @@
+"""Gathers what a report holds."""
+
+import platform
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from arraylens import __version__
+from arraylens.analysis.describe import row_for
+from arraylens.analysis.memory.ledger import Root
+from arraylens.analysis.memory.maps import memory_map
+from arraylens.analysis.report.members import tree_of
+from arraylens.analysis.report.withholding import withheld
+from arraylens.libraries.registry import LIBRARIES
+from arraylens.model.descriptor import Descriptor
+from arraylens.model.job import Job
+from arraylens.model.report import FORMAT_VERSION, Contents, Member, Scope, flatten
+
+AnyContents = TypeVar("AnyContents", bound=Contents)
+
+
+def gather(
+    cls: type[AnyContents], variables: Mapping[str, object], roots: Sequence[Root], scope: Scope
+) -> Job[AnyContents]:
+    """The report of some variables, in the order of their names, with the map of `roots`."""
+    pairs = yield from _trees(variables, scope.values)
+    libraries = _versions(tree.descriptor for tree, _ in pairs)
+    if scope.names is None and not scope.everything:
+        pairs = [(tree, value) for tree, value in pairs if tree.descriptor.is_data]
+    trees = [tree for tree, _ in pairs]
+    memory = yield from memory_map(roots, partial=scope.names is not None)
+    statistics = {}
+    if scope.statistics:
+        from arraylens.analysis.report.statistics import statistics_of
+
+        statistics = yield from statistics_of(pairs, scope.values)
+    return cls(
+        FORMAT_VERSION,
+        scope,
+        libraries,
+        {tree.path: tree.descriptor for tree in trees},
+        {tree.path: tree.members for tree in trees if tree.members},
+        statistics,
+        withheld(memory, {member.path for member in flatten(trees)}),
+    )
+
+
+def _trees(variables: Mapping[str, object], values: bool) -> Job[list[tuple[Member, object]]]:
+    pairs = []
+    for done, name in enumerate(sorted(variables)):
+        yield done / len(variables)
+        # A lone surrogate is the one character that no file can hold.
+        encodable = name.encode(errors="backslashreplace").decode()
+        pairs.append((tree_of(variables[name], encodable, values), variables[name]))
+    return pairs
+
+
+def _versions(described: Iterable[Descriptor]) -> dict[str, str]:
+    """Of the array libraries in use, the modules that are variables, and the values' packages."""
+    packages = {*LIBRARIES}
+    for found in described:
+        module = found.type_name.removeprefix("module ") if found.kind == "module" else None
+        packages.add((module or found.library or "").partition(".")[0])
+    versions = {"python": platform.python_version(), "arraylens": __version__}
+    for name in sorted((packages - sys.stdlib_module_names) & sys.modules.keys()):
+        for fact in row_for(sys.modules[name], name).facts:
+            if fact.label == "version":
+                versions[name] = fact.text
+    return versions

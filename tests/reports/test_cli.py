@@ -1,0 +1,206 @@
+"""The command line, with real kernels and real child processes."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+import termios
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+import arraylens
+from arraylens.cli import main
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setenv("JUPYTER_PLATFORM_DIRS", "1")
+
+
+@pytest.fixture
+def run(capfd):
+    def call(line):
+        return main(line.split()), *capfd.readouterr()
+
+    return call
+
+
+def notebook(*cells, name="n.ipynb", kernel="python3"):
+    cells = [new_code_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+    spec = {"kernelspec": {"name": kernel, "display_name": kernel}}
+    Path(name).parent.mkdir(exist_ok=True)
+    nbformat.write(new_notebook(cells=cells, metadata=spec), name)
+
+
+def install_kernel(name, argv, language="python", **more):
+    spec = Path("home/kernels", name, "kernel.json")
+    spec.parent.mkdir(parents=True)
+    spec.write_text(json.dumps({"argv": argv, "display_name": name, "language": language, **more}))
+
+
+def test_a_notebook_runs_in_its_folder_is_left_alone_and_repeats(run):
+    notebook(
+        "import numpy as np\nx = np.load('data.npy')\nx",
+        "%time keys = {k: x[::2] for k in 'abc'}",
+        "import asyncio; await asyncio.sleep(0); waited = True",
+        new_code_cell("skipped = 1", metadata={"tags": ["skip-execution"]}),
+        new_code_cell("1 / 0", metadata={"tags": ["raises-exception"]}),
+        name="sub/n.ipynb",
+    )
+    np.save("sub/data.npy", np.zeros(4, "f4"))
+    source = Path("sub/n.ipynb")
+    source.write_bytes(written := b"\xef\xbb\xbf" + source.read_bytes().replace(b"\n", b"\r\n"))
+    status, out, err = run("report sub/n.ipynb -o a.json -o a.html")
+    assert (status, err) == (0, "")
+    assert out.splitlines()[1] == "Saved 3 variables to a.html, with no values."
+    assert list(arraylens.load_report("a.json").variables) == ["keys", "waited", "x"]
+    assert source.read_bytes() == written
+    assert run("report sub/n.ipynb -o b.json --quiet") == (0, "", "")
+    assert Path("a.json").read_bytes() == Path("b.json").read_bytes()
+
+
+def test_a_failing_cell_is_named_and_the_state_so_far_is_saved(run):
+    notebook(new_markdown_cell("# Title"), "a = 1", "b = 2\nraise ValueError('SECRET')", "c = 3")
+    status, _, err = run("report n.ipynb -o r.json -s b -s c")
+    assert (status, err) == (1, "arraylens: n.ipynb: cell 3 (b = 2) raised ValueError: SECRET\n")
+    report = arraylens.load_report("r.json")
+    assert (list(report.variables), report.failure) == (["b"], "Cell 3 raised ValueError.")
+
+
+def test_a_terminal_shows_progress_and_a_slow_cell_is_interrupted():
+    notebook("a = 1", "import time; time.sleep(600)")
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
+    command = [sys.executable, "-m", "arraylens", "report", "n.ipynb", "-o", "r.json"]
+    status = subprocess.run([*command, "--timeout", "2"], stderr=theirs).returncode
+    os.close(theirs)
+    shown = os.read(ours, 4096).decode()
+    os.close(ours)
+    assert status == 1
+    assert "1/2" in shown
+    assert "cell 2 (import time; time.sleep(600)) ran for more than 2 s." in shown
+    assert list(arraylens.load_report("r.json").variables) == ["a"]
+
+
+def test_a_kernel_that_dies_leaves_the_old_report(run):
+    notebook("import os; os._exit(0)")
+    Path("r.json").write_text("old")
+    said = "arraylens: Cannot report on n.ipynb: the kernel died in cell 1.\n"
+    assert run("report n.ipynb -o r.json") == (2, "", said)
+    assert Path("r.json").read_text() == "old"
+
+
+def test_a_kernel_without_arraylens_is_refused_before_any_cell(run):
+    hide = "import sys; sys.modules['arraylens'] = None; import ipykernel.kernelapp as k; k.main()"
+    install_kernel("bare", [sys.executable, "-c", hide, "-f", "{connection_file}"])
+    notebook("open('ran', 'w').close()")
+    assert "not installed in the kernel 'bare'" in run("report n.ipynb -o r.md --kernel bare")[2]
+    assert not Path("ran").exists()
+
+
+def test_a_kernel_that_cannot_start_says_why(run):
+    install_kernel("broken", [sys.executable, "-c", "import absent"])
+    notebook("a = 1", kernel="broken")
+    status, _, err = run("report n.ipynb -o r.md")
+    assert status == 2
+    assert err.endswith("did not start: ModuleNotFoundError: No module named 'absent'.\n")
+
+
+def test_a_script_runs_as_python_would_run_it(run):
+    Path("sub").mkdir()
+    Path("sub/helper.py").write_text("number = 7")
+    Path("sub/s.py").write_text(
+        "import asyncio, os, pickle, sys\nfrom helper import number\nclass Own: pass\n"
+        "own = pickle.loads(pickle.dumps(Own())); asyncio.run(asyncio.sleep(0)); os.chdir('sub')\n"
+        "if __name__ == '__main__': print(sys.argv, os.path.exists(__file__)); sys.exit()"
+    )
+    status, out, err = run("report sub/s.py -o r.json -q --with-values -- -o 2")
+    assert (status, out, err) == (0, "['sub/s.py', '-o', '2'] True\n", "")
+    assert arraylens.load_report("r.json").variables["number"].preview == "7"
+
+
+@pytest.mark.parametrize(
+    ("last", "said", "names"),
+    [
+        ("int('SECRET')", "line 2 raised ValueError: invalid literal", ["a"]),
+        ("raise SystemExit(3)", "line 2 raised SystemExit: 3", ["a"]),
+        ("def (", "line 2 raised SyntaxError: invalid syntax", []),
+    ],
+)
+def test_a_failing_line_is_named_and_the_state_so_far_is_saved(last, said, names, run):
+    Path("s.py").write_text(f"a = 1\n{last}\nb = 2\n")
+    status, _, err = run("report s.py -o r.json")
+    assert status == 1
+    assert err.startswith(f"arraylens: s.py: {said}")
+    assert list(arraylens.load_report("r.json").variables) == names
+    assert "SECRET" not in Path("r.json").read_text()
+
+
+def test_diff_tells_the_same_from_the_different(run):
+    arraylens.report({"x": np.zeros(2, "f4")}).save("a.json")
+    arraylens.report({"x": np.zeros(2, "i4")}).save("b.json")
+    assert run("diff a.json a.json") == (0, "No differences.\n", "")
+    status, out, _ = run("diff a.json b.json")
+    assert (status, out.splitlines()[1].split()) == (1, ["x", "dtype", "float32", "int32"])
+    assert run("diff a.json b.json -i shape -i device,dtype")[0] == 0
+    assert "| x | dtype | float32 | int32 |" in run("diff a.json b.json -f markdown")[1]
+    assert list(json.loads(run("diff a.json b.json -f json")[1])["changed"]) == ["x"]
+
+
+def test_a_saved_report_converts(run):
+    arraylens.report({"x": np.zeros(2)}).save("a.json")
+    assert run("report a.json -o a.md")[0] == 0
+    assert "float64[2]" in Path("a.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("report absent.ipynb -o r.md", "absent.ipynb: no such file"),
+        ("report absent.py -o r.md", "absent.py: no such file"),
+        ("report notes.txt -o r.md", "notes.txt: its name must end in .ipynb, .py or .json"),
+        ("report cut.ipynb -o r.md", "cut.ipynb: its JSON is cut short"),
+        ("report old.ipynb -o r.md", "old.ipynb: it is not a notebook of format 4"),
+        ("report n.ipynb -o r.md", "n.ipynb: its kernel 'gone' is not installed. Choose"),
+        ("report n.ipynb -o r.md --kernel ir", "its kernel 'ir' runs R, not Python"),
+        ("report n.ipynb -o r.md --kernel moved", "the kernel 'moved' did not start"),
+        ("report n.ipynb -o n.ipynb", "Cannot write n.ipynb: its name must end in .json"),
+        ("report n.ipynb -o absent/r.md", "absent/r.md: its folder does not exist"),
+        ("report n.ipynb -o r.md -- 1", "arguments after -- are for a script"),
+        ("report s.py -o r.md --timeout 1", "are for a notebook"),
+        ("report s.py -o r.md -s alhpa", "No variable is named 'alhpa'. Did you mean 'alpha'?\n"),
+        ("report exits.py -o r.md", "its process ended before a report could be taken"),
+        ("report a.json -o r.md --with-values", "can only be converted whole"),
+        ("diff n.ipynb n.ipynb", "n.ipynb: it is a notebook, not a report"),
+        ("diff a.json b.json -i size", "'size' is no kind of change"),
+    ],
+)
+def test_trouble_gets_one_line_and_status_2(line, said, run):
+    notebook("a = 1", kernel="gone")
+    install_kernel("ir", ["R"], "R")
+    install_kernel("moved", [str(Path("moved/python").absolute())])
+    Path("cut.ipynb").write_text('{"cells": [')
+    Path("old.ipynb").write_text('{"worksheets": [], "nbformat": 3}')
+    Path("s.py").write_text("alpha = 1")
+    Path("exits.py").write_text("import os; os._exit(0)")
+    status, out, err = run(line)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert said in err
+    assert not Path("r.md").exists()
+
+
+@pytest.mark.parametrize("command", ["report", "diff"])
+def test_help_has_an_example_and_the_exit_statuses(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    out = capsys.readouterr().out
+    assert f"\n  arraylens {command} " in out
+    assert "exit status:" in out
