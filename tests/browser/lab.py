@@ -1,11 +1,12 @@
 """Drives JupyterLab as its user would."""
 
+import contextlib
 import uuid
-from pathlib import Path
-from typing import NamedTuple
 
 import nbformat
 from playwright.sync_api import expect
+
+PATIENCE = 45_000  # milliseconds
 
 RUN_IN_NEW_CELL = """async ([code, wait]) => {
   const notebook = jupyterapp.shell.currentWidget.content;
@@ -21,12 +22,17 @@ RUN_IN_NEW_CELL = """async ([code, wait]) => {
 SESSIONS = "sum('Session' in repr(c) for c in get_ipython().events.callbacks['post_run_cell'])"
 
 
-class Server(NamedTuple):
-    url: str
-    token: str
-    root: Path
-    kernels: Path
-    settings: Path
+@contextlib.contextmanager
+def new_lab(browser, server, **options):
+    """A page with a browser profile of its own. Its kernels end with it."""
+    options = {"viewport": {"width": 1280, "height": 860}} | options
+    with browser.new_context(
+        permissions=["clipboard-read", "clipboard-write"], **options
+    ) as context:
+        context.set_default_timeout(PATIENCE)
+        lab = Lab(context.new_page(), server)
+        yield lab
+        lab.shut_down_kernels()
 
 
 class Lab:
@@ -88,6 +94,13 @@ class Lab:
         if wait:
             assert any(o["output_type"] == "error" for o in outputs) == fails, outputs
         return outputs
+
+    def run_all(self):
+        """Run every cell, and return the errors among their outputs."""
+        self.command("notebook:run-all-cells")
+        model = self.page.evaluate("jupyterapp.shell.currentWidget.model.toJSON()")
+        outputs = (output for cell in model["cells"] for output in cell.get("outputs", ()))
+        return [o for o in outputs if o["output_type"] == "error" or o.get("name") == "stderr"]
 
     def cells(self):
         """The source of each cell in the active notebook."""

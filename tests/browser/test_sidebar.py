@@ -118,6 +118,7 @@ def test_a_running_cell_keeps_its_figure(lab):
 def test_the_shortcut_the_commands_and_what_is_remembered(lab):
     name = lab.open()
     lab.run("b = 1; a = 2; other = 3")
+    expect(names(lab)).to_have_count(3)
     lab.command("application:toggle-right-area")
     lab.page.keyboard.press("Control+Shift+A")
     search, order = (
@@ -140,5 +141,6 @@ def test_the_shortcut_the_commands_and_what_is_remembered(lab):
     expect(search).to_have_value("int")
     expect(names(lab)).to_have_text(["b", "a", "other"])
     lab.command("settingeditor:open", query="arraylens")
-    lab.page.get_by_role("button", name="Restore to Defaults").click()
+    lab.page.locator(".jp-PluginList-entry", has_text="arraylens").first.click()
+    lab.page.locator(".jp-SettingsForm select").select_option(label="name")
     expect(names(lab)).to_have_text(["a", "b", "other"])

@@ -41,11 +41,15 @@ export class Sidebar extends Widget {
     this.onUpdateRequest();
   }
 
-  /** Moves the keyboard to the first field on show, or else to the tabs. */
+  /** Moves the keyboard to the first field on show, or else to the tabs or the header. */
   focus(): void {
     requestAnimationFrame(() => {
       const find = (selector: string) => this.node.shadowRoot?.querySelector<HTMLElement>(selector);
-      (find(".page:not([hidden]) input") ?? find("[aria-selected=true]"))?.focus();
+      (
+        find(".page:not([hidden]) input") ??
+        find("[aria-selected=true]") ??
+        find("button")
+      )?.focus();
     });
   }
 
