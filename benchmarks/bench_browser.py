@@ -25,7 +25,8 @@ UNTIL_SHOWN = """async ([code, selector, text]) => {
   const frame = () => new Promise(requestAnimationFrame);
   const start = performance.now();
   jupyterapp.shell.currentWidget.sessionContext.session.kernel.requestExecute({ code });
-  while (!root.querySelector(selector)?.textContent.replaceAll(",", "").startsWith(text)) await frame();
+  const shown = () => root.querySelector(selector)?.textContent.replaceAll(",", "");
+  while (!shown()?.startsWith(text)) await frame();
   await frame();
   return (performance.now() - start) / 1000;
 }"""
@@ -46,7 +47,8 @@ SLOWEST_STEP = """async (action) => {
     const start = performance.now();
     if (action === "filter") input.value = text;
     else scroller().scrollTop += 30_000;
-    (action === "filter" ? input : scroller()).dispatchEvent(new Event(action === "filter" ? "input" : "scroll"));
+    if (action === "filter") input.dispatchEvent(new Event("input"));
+    else scroller().dispatchEvent(new Event("scroll"));
     await Promise.resolve();
     await Promise.resolve();
     scroller().offsetHeight;

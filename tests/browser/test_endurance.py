@@ -5,10 +5,13 @@ from playwright.sync_api import expect
 
 from tests.support.cells import SETUP, churn
 
+# The kernel runs the cells in batches, so that JupyterLab's own records of each do not count.
 RUN = """async cells => {
   const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
   for (let at = 0; at < cells.length; at += 25) {
-    await Promise.all(cells.slice(at, at + 25).map(code => kernel.requestExecute({ code }).done));
+    const batch = JSON.stringify(cells.slice(at, at + 25));
+    const code = `for _cell in ${batch}: get_ipython().run_cell(_cell, store_history=True)`;
+    await kernel.requestExecute({ code }).done;
   }
 }"""
 
