@@ -7,5 +7,5 @@ from arraylens.libraries import entries, reading
 def tiny_blocks(monkeypatch):
     """Blocks of a few elements, so that small arrays cross their borders."""
     monkeypatch.setattr(reading, "_BLOCK_BYTES", 40)
-    monkeypatch.setattr(reading, "_DEVICE_BLOCK", 7)
+    monkeypatch.setattr(reading, "_DEVICE_BLOCK_BYTES", 56)
     monkeypatch.setattr(entries, "_BATCH", 3)

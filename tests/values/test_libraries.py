@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from arraylens import scan
 from arraylens.libraries.reading import reader_of
 from arraylens.model.errors import InputError
-from tests.values.oracle import check, scratch
+from tests.values.oracle import check, first, scratch
 
 NOON = datetime.datetime(2024, 7, 1, 12, tzinfo=datetime.UTC)
 TABLE = pa.table(
@@ -114,6 +114,15 @@ def test_sparse_arrays_scan_and_read_as_their_dense_form(tiny_blocks, layout, en
     check(scan(sparse), dense)
     window = (slice(1, 6, 2), slice(1, 4, 1))
     np.testing.assert_array_equal(reader_of(sparse).read(window).data, dense[window])
+
+
+@given(ENTRIES)
+def test_the_unstored_zeros_know_where_the_first_of_them_is(tiny_blocks, entries):
+    places = np.array(entries).reshape(-1, 3).T[:2].astype(int)
+    coo = scipy.sparse.coo_array((np.ones(len(entries)), places), shape=(7, 4))
+    *_, zeros = reader_of(coo).blocks()
+    empty = coo.toarray() == 0
+    assert (zeros.repeats, zeros.first(np.array([True]))) == (empty.sum(), first(empty))
 
 
 def test_duplicates_are_summed_without_being_sorted_in_place():

@@ -168,6 +168,11 @@ def test_scratch_memory_stays_under_16_mb(dtype):
         assert scratch(lambda view=view: scan(view)) < 16e6
 
 
+def test_python_objects_and_long_strings_are_read_in_little_memory_too():
+    for value in ([[0.5]] * 300_000, range(10**6, 13 * 10**5), np.zeros(20_000, "U1000")[::2]):
+        assert scratch(lambda value=value: scan(value)) < 16e6
+
+
 def test_times_are_text_and_nat_is_missing():
     stats = scan(np.array(["2024-01-01T00:00:00.000000001", "NaT", "2024-01-03"], "M8[ns]"))
     assert (stats.min, stats.max) == ("2024-01-01 00:00:00.000000001", "2024-01-03 00:00:00")
@@ -223,6 +228,7 @@ def test_a_list_is_not_rounded_to_one_dtype():
     assert scan(numbers).max == 2**62 + 3
     huge = [10**30 + 1, 10**30 + 4]
     assert scan(huge).std == statistics.pstdev(huge)
+    assert scan([0.5] * 2**15 + [2049]).narrowest.name == "float32"
     assert scan([1, 2j]).mean == 0.5 + 1j
 
 

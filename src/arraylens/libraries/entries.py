@@ -24,6 +24,7 @@ class Storage:
     entries: those in a range of slots.
     near: the slots outside which no entry of a window lies.
     transposed: whether the entries tend to go by columns.
+    distinct: whether it is known that no place has two entries.
     rounded: rounds sums to a dtype that NumPy lacks.
     """
 
@@ -32,6 +33,7 @@ class Storage:
     near: Callable[[Window], range] | None = None
     width: int = 1
     transposed: bool = False
+    distinct: bool = False
     rounded: Callable[[Any], Any] = np.asarray
 
     def batches(self, slots: range) -> Iterator[tuple[int, int]]:
@@ -97,66 +99,89 @@ def _read(storage: Storage, window: Window) -> Values:
 
 def _blocks(storage: Storage, shape: tuple[int, ...]) -> Iterator[Block]:
     """The distinct entries, and then one zero that stands for all the rest."""
-    order: Any = "F" if storage.transposed else "C"
-
-    def keyed(batch: tuple[int, int]) -> tuple[Any, Any]:
-        coordinates, data = storage.entries(*batch)
-        return np.ravel_multi_index(coordinates, shape, order=order), data
-
-    def first(keys: Any, mask: Any) -> Index:
-        at = np.unravel_index(keys[mask], shape, order=order)
-        lowest = np.ravel_multi_index(at, shape).argmin()
-        return tuple(int(axis[lowest]) for axis in at)
-
-    nothing = storage.entries(0, 0)[1]
-    spans, ascending, last = {}, True, -1
+    keyed, nothing = _Keyed(storage, shape), storage.entries(0, 0)[1]
+    ascending, last = True, -1
     for batch in storage.batches(range(storage.count)):
-        keys, _ = keyed(batch)
+        keys, _ = keyed.read(batch)
         if len(keys):
-            spans[batch] = int(keys.min()), int(keys.max())
+            keyed.spans[batch] = int(keys.min()), int(keys.max())
             ascending = ascending and keys[0] > last and bool((keys[1:] > keys[:-1]).all())
             last = keys[-1]
         yield Block(nothing, None, lambda _: (), done=0.0)  # lets the caller cancel
 
-    seen = gap = 0
-    for keys, data in map(keyed, spans) if ascending else _summed(keyed, spans):
-        if gap == seen:
-            gap += int(np.count_nonzero(keys == np.arange(seen, seen + len(keys))))
+    seen = 0
+    for keys, data in (
+        map(keyed.read, keyed.spans) if ascending or storage.distinct else keyed.summed()
+    ):
         seen += len(keys)
         done = seen / (storage.count * storage.width + 1)
-        data = data if ascending else storage.rounded(data)
-        yield Block(data, None, functools.partial(first, keys), done=done)
+        yield Block(data, None, functools.partial(keyed.first, keys), done=done)
     if unstored := math.prod(shape) - seen:
         zero = np.zeros(1, nothing.dtype)
-        yield Block(zero, None, functools.partial(first, np.array([gap])), unstored, implied=True)
+        yield Block(zero, None, lambda _: keyed.first_unstored(), unstored, implied=True)
 
 
-def _summed(
-    keyed: Callable[[tuple[int, int]], tuple[Any, Any]],
-    spans: dict[tuple[int, int], tuple[int, int]],
-) -> Iterator[tuple[Any, Any]]:
-    """Entries in ascending order, with duplicates summed.
+class _Keyed:
+    """Entries by key: their position in the flattened array. `spans` has each batch's range."""
 
-    Sorting them all would take a copy of them all, so each pass gathers only the lowest keys that
-    are left, from the batches that may have any.
-    """
-    floor, highest = 0, max(high for _, high in spans.values())
-    while floor <= highest:
-        ceiling, held, count = highest, [], 0
-        for batch, (low, high) in spans.items():
-            if high < floor or low > ceiling:
-                continue
-            keys, data = keyed(batch)
-            wanted = np.flatnonzero((keys >= floor) & (keys <= ceiling))
-            held.append((keys[wanted], data[wanted]))
-            count += len(wanted)
-            if count > 2 * _BATCH:
-                keys, data = (part[:_BATCH].copy() for part in _coalesced(held))
-                held, count = [(keys, data)], len(keys)
-                ceiling = int(keys[-1]) if count == _BATCH else ceiling
-            yield keys[:0], data[:0]
-        yield _coalesced(held)
-        floor = ceiling + 1
+    def __init__(self, storage: Storage, shape: tuple[int, ...]) -> None:
+        self.storage, self.shape = storage, shape
+        self.order: Any = "F" if storage.transposed else "C"
+        self.spans: dict[tuple[int, int], tuple[int, int]] = {}
+
+    def read(self, batch: tuple[int, int]) -> tuple[Any, Any]:
+        coordinates, data = self.storage.entries(*batch)
+        return np.ravel_multi_index(coordinates, self.shape, order=self.order), data
+
+    def first(self, keys: Any, mask: Any) -> Index:
+        at = np.unravel_index(keys[mask], self.shape, order=self.order)
+        lowest = np.ravel_multi_index(at, self.shape).argmin()
+        return tuple(int(axis[lowest]) for axis in at)
+
+    def first_unstored(self) -> Index:
+        gap = 0
+        for keys, _ in self.summed():
+            filled = int(np.count_nonzero(keys == np.arange(gap, gap + len(keys))))
+            gap += filled
+            if filled < len(keys):
+                break
+        return self.first(np.array([gap]), ...)
+
+    def summed(self) -> Iterator[tuple[Any, Any]]:
+        """Entries in ascending order, with duplicates summed, and empty parts in between.
+
+        Sorting them all would take a copy of them all, so each pass gathers only the lowest keys
+        that are left, from the batches that may have any.
+        """
+        highest = max((high for _, high in self.spans.values()), default=-1)
+        floor, reach = 0, highest
+        while floor <= highest:
+            ceiling, count = min(floor + reach, highest), 0
+            held: list[tuple[Any, Any]] = []
+            for batch, (low, high) in self.spans.items():
+                if held and (high < floor or low > ceiling):
+                    continue
+                held.append(self._between(batch, floor, ceiling))
+                count += len(held[-1][0])
+                if count > 2 * _BATCH:
+                    keys, data = (part[:_BATCH].copy() for part in _coalesced(held))
+                    held, count = [(keys, data)], len(keys)
+                    ceiling = int(keys[-1]) if count == _BATCH else ceiling
+                yield held[-1][0][:0], held[-1][1][:0]
+            keys, data = _coalesced(held)
+            yield keys, self.storage.rounded(data)
+            # The next pass aims to come near the limit, if keys go on at this density.
+            floor, reach = ceiling + 1, (ceiling + 1 - floor) * 7 * _BATCH // (4 * count + 1)
+
+    def _between(self, batch: tuple[int, int], floor: int, ceiling: int) -> tuple[Any, Any]:
+        """A batch's entries in a range of keys. One coordinate rules most of the others out."""
+        coordinates, data = self.storage.entries(*batch)
+        major = -1 if self.storage.transposed else 0
+        lines, step = coordinates[major], math.prod(self.shape) // self.shape[major]
+        near = np.flatnonzero((lines >= floor // step) & (lines <= ceiling // step))
+        keys = np.ravel_multi_index([at[near] for at in coordinates], self.shape, order=self.order)
+        inside = (keys >= floor) & (keys <= ceiling)
+        return keys[inside], data[near[inside]]
 
 
 def _coalesced(parts: list[tuple[Any, Any]]) -> tuple[Any, Any]:

@@ -10,10 +10,10 @@ import contextlib
 import functools
 import itertools
 import math
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,12 +21,11 @@ from arraylens.libraries.registry import adapter_for, capability
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import DType
 from arraylens.model.errors import InputError
+from arraylens.model.job import Job as Job
+from arraylens.model.job import finish as finish
+from arraylens.model.job import portion as portion
 from arraylens.model.path import Step
 from arraylens.model.text import clip
-
-T = TypeVar("T")
-Job = Generator[float, None, T]
-"""Long work, which yields the fraction done and returns its result. Closing it cancels it."""
 
 Index = tuple[int, ...]
 Window = tuple[slice, ...]
@@ -35,8 +34,10 @@ Window = tuple[slice, ...]
 _INTEGERS = ("int8", "uint8", "int16", "uint16", "int32", "uint32")
 NARROW_DTYPES = (*_INTEGERS, "float16", "float32", "float64", "complex64")
 
-_BLOCK_BYTES = 2**20
-_DEVICE_BLOCK = 2**20
+_BLOCK_BYTES = 2**21
+_DEVICE_BLOCK_BYTES = 6 * 2**20
+_OBJECT_BLOCK = 2**15
+_NATIVE_KINDS = ("bool", "int", "uint", "float", "complex", "datetime", "timedelta")
 
 
 class UnreadableError(InputError):
@@ -96,6 +97,8 @@ class Reader:
     skim: a cheaper `read` for statistics. Its arrays belong to `calculator`, and its data is
         None where there is no number in it.
     narrow: the dtypes that the library could keep these elements in.
+    index: the labels of a series's rows.
+    boxed: whether reading goes through a Python object for each element, whatever the dtype.
     """
 
     shape: tuple[int, ...]
@@ -107,32 +110,39 @@ class Reader:
     calculator: Calculator = HOST
     narrow: tuple[str, ...] = NARROW_DTYPES
     zone: tzinfo | None = None
+    index: "Reader | None" = None
+    boxed: bool = False
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self.shape)
 
     def blocks(self, *, skim: bool = False) -> Iterator[Block]:
-        """Every element once, in memory order, about 1 MiB at a time."""
+        """Every element once, in memory order, about 2 MiB at a time."""
         if self.stored:
             return self.stored()
         if skim and self.skim:
-            size = self._block_size() if self.calculator is HOST else _DEVICE_BLOCK
-            return self._tiles(self.skim, size, self.calculator)
-        return self._tiles(self.read, self._block_size(), HOST)
+            return self._tiles(self.skim, self.calculator)
+        return self._tiles(self.read, HOST)
 
-    def _block_size(self) -> int:
-        if self.dtype.kind == "object" or self.dtype.itemsize is None:
-            return 2**16  # each may become a Python object
-        return max(_BLOCK_BYTES // max(self.dtype.itemsize, 4), 1)
+    def _block_size(self, calculator: Calculator) -> int:
+        itemsize = max(self.dtype.itemsize or 0, 4)
+        size = max((_BLOCK_BYTES if calculator is HOST else _DEVICE_BLOCK_BYTES) // itemsize, 1)
+        native = self.dtype.kind in _NATIVE_KINDS and (
+            itemsize <= 8 or self.dtype.kind == "complex"
+        )
+        return size if native and not self.boxed else min(size, _OBJECT_BLOCK)
 
-    def _tiles(
-        self, read: Callable[[Window], Values], size: int, calculator: Calculator
-    ) -> Iterator[Block]:
+    def _tiles(self, read: Callable[[Window], Values], calculator: Calculator) -> Iterator[Block]:
         if 0 in self.shape:
             return
         strides = self.strides or range(len(self.shape), 0, -1)
         shape = [length if step else 1 for length, step in zip(self.shape, strides, strict=True)]
         order = sorted(range(len(shape)), key=lambda axis: -abs(strides[axis]))
         total, done = math.prod(shape), 0
-        repeats = math.prod(self.shape) // total
-        for window in _windows(shape, order, size):
+        repeats = self.size // total
+        for window in _windows(shape, order, self._block_size(calculator)):
             with calculator.active():
                 data, missing = (_flat(part, order, calculator.xp) for part in read(window))
             done += math.prod(shape_of(window))
@@ -237,29 +247,6 @@ def shape_of(window: Window) -> tuple[int, ...]:
 def objects(items: Sequence[object]) -> Any:
     """A flat array of these very objects, none of which is looked into."""
     return np.fromiter(items, object, len(items))
-
-
-def finish(job: Job[T]) -> T:
-    """Run a job to its end. An interrupt cancels it."""
-    with contextlib.closing(job):
-        while True:
-            try:
-                next(job)
-            except StopIteration as done:
-                result: T = done.value
-                return result
-
-
-def portion(job: Job[T], number: int, count: int) -> Job[T]:
-    """A job whose progress is that of one among `count` equal ones."""
-    with contextlib.closing(job):
-        while True:
-            try:
-                fraction = next(job)
-            except StopIteration as done:
-                result: T = done.value
-                return result
-            yield (number + fraction) / count
 
 
 def _windows(shape: list[int], order: list[int], size: int) -> Iterator[Window]:

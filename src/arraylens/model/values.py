@@ -1,7 +1,12 @@
 """What is in a value: its statistics, and where in a namespace the NaNs are."""
 
+from typing import Literal
+
+from arraylens.model.descriptor import Finding
 from arraylens.model.dtype import DType
 from arraylens.model.record import BigInt, Record
+
+Mark = Literal["nan", "inf", "missing"]
 
 Number = int | float | complex | str
 """A statistic. It is text where no Python number holds it: a time, a decimal or a long double."""
@@ -86,3 +91,37 @@ class Hunt(Record, frozen=True):
     searched: int
     found: tuple[Sighting, ...]
     skipped: tuple[Skipped, ...]
+    left_out: tuple[Finding, ...] = ()
+
+
+class Outline(Record, frozen=True):
+    """What a grid of a value would be like. `shape` is None if there can be no grid."""
+
+    shape: tuple[BigInt, ...] | None
+    is_table: bool = False
+    is_numeric: bool = False
+    note: str | None = None
+
+
+class Sheet(Record, frozen=True):
+    """A window of a grid, from row `top` and column `left`. The cells go column by column.
+
+    `numbers` has each cell as a float to colour by, or as `nan`, `inf` or `missing`, or None.
+    """
+
+    top: BigInt
+    left: BigInt
+    row_labels: tuple[str, ...]
+    column_labels: tuple[str, ...]
+    texts: tuple[tuple[str, ...], ...]
+    numbers: tuple[tuple[float | Mark | None, ...], ...]
+
+
+class Bitmap(Record, frozen=True):
+    """A plane of an array as RGBA pixels, row by row. A pixel stands for every `step`th element."""
+
+    width: int
+    height: int
+    pixels: bytes
+    step: BigInt
+    caption: str

@@ -15,6 +15,8 @@ SAMPLE = 100_000
 
 BINS = 32
 
+_SHARES = [number / BINS for number in range(1, BINS)]
+
 
 class Piece(NamedTuple):
     """Sorted values from one block, each standing for `weight`. `whole`: none is left out."""
@@ -43,31 +45,33 @@ def edges_for(low: Any, high: Any, whole_numbers: bool) -> list[Any]:
     if isinstance(low, Decimal | int) or isinstance(high, Decimal | int):
         low, high = float(Decimal(low)), float(Decimal(high))
     # Unlike `high - low`, this cannot overflow.
-    inner = (low * (1 - i / BINS) + high * (i / BINS) for i in range(1, BINS))
-    return [low, *sorted({edge for edge in inner if low < edge < high}), high]
+    inner = {low * (1 - share) + high * share for share in _SHARES}
+    return [low, *sorted([edge for edge in inner if low < edge < high]), high]
 
 
 def counts_for(
     pieces: list[Piece], edges: list[Any], total: int, calculator: Calculator
 ) -> list[int]:
     """How many of `total` values fall in each bin."""
-    xp = calculator.xp
-    counts: list[float] = [0] * (len(edges) - 1)
     cuts: dict[Any, Any] = {}
+    by_weight: dict[float, tuple[Any, int]] = {}
     for values, weight, _ in pieces:
         if values.dtype not in cuts:
-            cuts[values.dtype] = calculator.put(_comparable(edges[1:-1], str(values.dtype)))
-        below = [0, *xp.searchsorted(values, cuts[values.dtype]).tolist(), len(values)]
-        counts = [n + (b - a) * weight for n, a, b in zip(counts, below, below[1:], strict=False)]
-    if all(piece.whole for piece in pieces):
-        return list(map(int, counts))
-    # Rounding the running sum keeps the total. The extremes are known to be in the outer bins.
-    running = list(itertools.accumulate(counts))
-    inside = [min(max(round(n * total / running[-1]), 1), total - 1) for n in running[:-1]]
-    return [b - a for a, b in itertools.pairwise([0, *inside, total])]
+            cuts[values.dtype] = calculator.put(_comparable(edges[1:-1], values.dtype))
+        below, count = by_weight.get(weight, (0, 0))
+        below += calculator.xp.searchsorted(values, cuts[values.dtype])
+        by_weight[weight] = below, count + len(values)
+    running: list[Any] = [0] * (len(edges) - 1)
+    for weight, (below, count) in by_weight.items():
+        running = [a + b * weight for a, b in zip(running, [*below.tolist(), count], strict=True)]
+    if not all(piece.whole for piece in pieces):
+        # Rounding the running sum keeps the total. The extremes are known to be in the outer bins.
+        inside = (round(n * total / running[-1]) for n in running[:-1])
+        running = [*(min(max(n, 1), total - 1) for n in inside), total]
+    return [b - a for a, b in itertools.pairwise([0, *running])]
 
 
-def _comparable(edges: list[Any], dtype: str) -> Any:
+def _comparable(edges: list[Any], dtype: Any) -> Any:
     """The edges in a dtype that compares exactly with values of another."""
     if edges and isinstance(edges[0], int):
         with contextlib.suppress(OverflowError):

@@ -2,6 +2,7 @@
 
 import decimal
 import math
+import threading
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -12,8 +13,9 @@ import numpy as np
 _WIDE = decimal.Context(prec=90, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
 _exact, _add, _times = _WIDE.create_decimal, _WIDE.add, _WIDE.multiply
 
-_ROW = 4096
-_ONES = np.ones(_ROW)
+# Rows this short keep BLAS on one thread, and this many of them stay in a core's own cache.
+_ROWS, _ROW = 8, 8192
+_scratch = threading.local()
 
 
 class Moments(NamedTuple):
@@ -97,15 +99,31 @@ def _decimal(number: Any) -> Decimal:
 
 
 def _sums(data: Any, xp: Any) -> tuple[float, float]:
-    wide = xp.asarray(data, dtype=xp.float64)
-    if xp is not np:
+    """The sum and the sum of squares, in float64."""
+    if xp is not np or len(data) <= _ROW:
+        wide = xp.asarray(data, dtype=xp.float64)
         return wide.sum().item(), xp.dot(wide, wide).item()
-    # Short rows keep BLAS on one thread, and its rounding errors small.
-    split = len(wide) % _ROW
-    rest = wide[:split]
-    total, squares = rest.dot(_ONES[:split]), rest.dot(rest)
-    if split < len(wide):
-        rows = wide[split:].reshape(-1, 1, _ROW)
-        total += (rows @ _ONES).sum()
-        squares += (rows @ rows.transpose(0, 2, 1)).sum()
-    return float(total), float(squares)
+    ones, room = _room()
+    split = len(data) % _ROW
+    whole = data[split:].reshape(-1, _ROW)
+    totals, squares = np.empty(len(whole)), np.empty((len(whole), 1, 1))
+    for start in range(0, len(whole), _ROWS):
+        part = slice(start, start + _ROWS)
+        rows = whole[part]
+        if rows.dtype != room.dtype:
+            room[: len(rows)] = rows
+            rows = room[: len(rows)]
+        np.matmul(rows, ones, out=totals[part])
+        np.matmul(rows[:, None], rows[:, :, None], out=squares[part])
+    rest = _sums(data[:split], xp) if split else (0.0, 0.0)
+    return rest[0] + totals.sum().item(), rest[1] + squares.sum().item()
+
+
+def _room() -> tuple[Any, Any]:
+    """This thread's row of ones and rows to cast into. BLAS is faster on whole cache lines."""
+    if not hasattr(_scratch, "rows"):
+        memory = np.ones((_ROWS + 1) * _ROW + 8)
+        rows = memory[-memory.ctypes.data % 64 // 8 :][: (_ROWS + 1) * _ROW].reshape(-1, _ROW)
+        _scratch.rows = rows[0], rows[1:]
+    found: tuple[Any, Any] = _scratch.rows
+    return found

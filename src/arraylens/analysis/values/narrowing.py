@@ -4,6 +4,8 @@ import functools
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from arraylens.analysis.values.moments import Moments
 from arraylens.model.dtype import DType, numeric
 
@@ -44,7 +46,9 @@ _FORMATS = {
     )
 }
 _DIGITS = {4: 24, 8: 53}
+_NATIVE = {24: "float32", 53: "float64"}  # a cast to these is quicker than a look at the bits
 _GLANCE = 16
+_PART = 2**15
 
 Grid = tuple[int, int]
 """The `digits` and `grain` of a format: all that matters about it but its range."""
@@ -58,10 +62,13 @@ def grids_to_test(dtype: DType, offered: tuple[str, ...]) -> frozenset[Grid]:
 
 def surviving(grids: frozenset[Grid], data: Any, xp: Any) -> frozenset[Grid]:
     """Those of the grids on which every number in a block of finite floats lies."""
-    if xp.__name__ == "numpy":  # most data leaves every grid within its first few numbers
+    parts = [data]
+    if xp is np:
+        # Most data leaves every grid at a glance. The rest is tested in parts that stay in cache.
         glance = data[:_GLANCE].tolist()
         grids = frozenset(g for g in grids if all(_is_on(number, *g) for number in glance))
-    return frozenset(grid for grid in grids if _are_on(data, *grid, xp))
+        parts = [data[start : start + _PART] for start in range(0, len(data), _PART)]
+    return frozenset(grid for grid in grids if all(_are_on(part, *grid, xp) for part in parts))
 
 
 def narrowest(
@@ -110,14 +117,15 @@ def _is_on(number: Any, digits: int, grain: int) -> bool:
 
 def _are_on(data: Any, digits: int, grain: int, xp: Any) -> bool:
     size = data.dtype.itemsize
+    if native := _NATIVE.get(digits):
+        return bool((xp.asarray(data, dtype=getattr(xp, native)) == data).all())
     if size not in _DIGITS:  # a long double, which must first be a double
-        double = data.astype(xp.float64)
-        return bool((double == data).all()) and (digits == 53 or _are_on(double, digits, grain, xp))
+        return _are_on(data, 53, 0, xp) and _are_on(data.astype(xp.float64), digits, grain, xp)
     if digits < _DIGITS[size]:
         bits = data.view(xp.int32 if size == 4 else xp.int64)
         if ((bits & (2 ** (_DIGITS[size] - digits) - 1)) != 0).any():
             return False
-    if grain < (-126 if size == 4 else -1022):
+    if size == 4 and grain < -126:
         return True  # the exponents are the same, so the digits have settled it
     scaled = data * 2.0**-grain if grain else data  # what overflows was whole already
     return bool((xp.round(scaled) == scaled).all())

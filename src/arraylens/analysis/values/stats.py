@@ -14,16 +14,8 @@ from arraylens.analysis.values.moments import deviation
 from arraylens.analysis.values.narrowing import narrowest
 from arraylens.analysis.values.tally import Tally, tally_of
 from arraylens.analysis.values.times import time_text
-from arraylens.libraries.reading import (
-    Job,
-    Lazy,
-    Reader,
-    Source,
-    Table,
-    finish,
-    portion,
-    source_of,
-)
+from arraylens.libraries.reading import Lazy, Reader, Source, Table, source_of
+from arraylens.model.job import Job, finish, portion
 from arraylens.model.values import Histogram, Number, Stats
 
 _COUNTS = ("size", "finite_count", "nan_count", "inf_count", "missing_count", "zero_count")
@@ -118,10 +110,13 @@ def _stats(reader: Reader, shape: tuple[int, ...], tally: Tally) -> Stats:
             counts = counts_for(tally.pieces, edges, count, reader.calculator)
         exact = all(piece.whole for piece in tally.pieces)
         sample = None if exact else sum(len(piece.values) for piece in tally.pieces)
+        plain = not tally.unit and isinstance(edges[0], int | float)
         found = {
             "min": show(low),
             "max": show(high),
-            "histogram": Histogram(tuple(map(show, edges)), tuple(counts), sample),
+            "histogram": Histogram(
+                tuple(edges if plain else map(show, edges)), tuple(counts), sample
+            ),
         }
         if tally.unit:
             span = np.dtype(tally.unit.str.replace("M", "m"))

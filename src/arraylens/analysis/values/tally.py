@@ -11,7 +11,8 @@ import numpy as np
 from arraylens.analysis.values.histogram import SAMPLE, Piece, draw
 from arraylens.analysis.values.moments import Moments, block_moments, exact_moments, is_finite
 from arraylens.analysis.values.narrowing import Grid, grids_to_test, surviving
-from arraylens.libraries.reading import HOST, Block, Calculator, Index, Job, Reader
+from arraylens.libraries.reading import Block, Index, Reader
+from arraylens.model.job import Job
 
 _MOST_PIECES = 4096
 _PYTHON_DTYPES = {bool: np.uint8, float: np.float64, complex: np.complex128}
@@ -73,8 +74,8 @@ class _Counter:
 
     def __init__(self, reader: Reader, sample: int, flaws_only: bool) -> None:
         self.tally = Tally(grids_to_test(reader.dtype, reader.narrow))
-        self.calculator: Calculator = reader.calculator if reader.skim else HOST
-        self.complex = reader.dtype.kind == "complex"
+        self.calculator = reader.calculator
+        self.kind, self.complex = reader.dtype.kind, reader.dtype.kind == "complex"
         self.sample, self.flaws_only = sample, flaws_only
         self.done, self.owed, self.share = 0.0, 0.0, 1.0
 
@@ -181,9 +182,15 @@ class _Counter:
             self.owed = 0
 
     def _narrow(self, data: Any, low: Any, high: Any) -> None:
-        if self.tally.grids and not isinstance(low, int):
-            same = data[:1] if low == high else data
-            self.tally.grids = surviving(self.tally.grids, same, self.calculator.xp)
+        if not self.tally.grids or self.kind in ("int", "uint"):
+            return
+        if isinstance(low, int):  # a run of integers in a list of floats
+            if max(-low, high) > 2**53:
+                self.tally.grids = None
+                return
+            data = data.astype(np.float64)
+        distinct = data[:1] if low == high else data
+        self.tally.grids = surviving(self.tally.grids, distinct, self.calculator.xp)
 
     def _without_flaws(self, block: Block, data: Any, those: Any) -> Any:
         """Count the NaNs and infinities, and give the other numbers."""

@@ -44,7 +44,7 @@ def source(value: Any, found: Descriptor) -> Reader | Table | None:
         lengths = shape_of(window)
         return Values(data.reshape(lengths), None if missing is None else missing.reshape(lengths))
 
-    return Reader(shape, found.dtype or OBJECT, read)
+    return Reader(shape, found.dtype or OBJECT, read, boxed=True)
 
 
 def _gather(items: list[Any], shape: tuple[int, ...], window: Window, found: Descriptor) -> Values:

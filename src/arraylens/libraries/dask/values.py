@@ -13,8 +13,9 @@ from typing import Any
 import dask
 import numpy as np
 
-from arraylens.libraries.reading import Job, Lazy, Window, unreadable
+from arraylens.libraries.reading import Lazy, Window, unreadable
 from arraylens.model.descriptor import Descriptor
+from arraylens.model.job import Job
 
 _POLL_SECONDS = 0.02
 

@@ -31,10 +31,9 @@ def array_source(array: Array, mask: Array | None = None) -> Reader | Table:
     if array.dtype.names is None:
         return array_reader(array, mask)
     fields = list(_fields(array, mask, ()))
-    if array.ndim == 1 and all(f.source.shape == array.shape for f in fields):  # type: ignore[union-attr]
-        return Table(len(fields), fields.__getitem__, len(array))
-    records = array_reader(array, mask)
-    return Table(len(fields), fields.__getitem__, None, records=records)
+    flat = array.ndim == 1 and not any(f.source.shape[1:] for f in fields)  # type: ignore[union-attr, index]
+    rows = len(array) if flat else None
+    return Table(len(fields), fields.__getitem__, rows, records=array_reader(array, mask))
 
 
 def array_reader(array: Array, mask: Array | None = None) -> Reader:

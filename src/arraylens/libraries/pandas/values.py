@@ -35,7 +35,8 @@ def source(value: Any, found: Descriptor) -> Reader | Table | None:
         case "frame":
             return _table(internals.manager_of(value))
         case "series":
-            return _reader(internals.manager_of(value).blocks[0].values)
+            manager = internals.manager_of(value)
+            return replace(_reader(manager.blocks[0].values), index=_index_reader(manager.axes[0]))
         case "index":
             return _index_reader(value)
         case "array" if internals.is_foreign(value):
@@ -66,17 +67,17 @@ def _index_reader(index: Any) -> Reader:
 def _reader(values: Any) -> Reader:
     dtype = from_native(internals.dtype_of(values))
     if internals.is_foreign(values):
-        reader = Reader((len(values),), dtype, lambda w: _boxed(values[w[0]]))
+        reader = Reader((len(values),), dtype, lambda w: _boxed(values[w[0]]), boxed=True)
     elif is_a(values, pd.arrays.NumpyExtensionArray) and dtype.kind != "string":
-        return _reader(values._ndarray)
+        return _reader(*internals.buffers(values))
     elif is_a(values, np.ndarray) and dtype.kind == "object":
         reader = replace(array_reader(values), skim=lambda w: _skim_objects(values[w[0]]))
     elif is_a(values, np.ndarray):
         reader = array_reader(values)
     elif is_a(values, _MASKED):
-        reader = array_reader(values._data, values._mask)
+        reader = array_reader(*internals.buffers(values))
     elif is_a(values, (pd.arrays.DatetimeArray, pd.arrays.TimedeltaArray)):
-        reader = replace(array_reader(values._ndarray), zone=getattr(values, "tz", None))
+        reader = replace(array_reader(*internals.buffers(values)), zone=getattr(values, "tz", None))
     elif is_a(values, pd.arrays.ArrowExtensionArray):
         reader = reader_of(values.__arrow_array__())
     elif is_a(values, pd.arrays.SparseArray):

@@ -91,7 +91,7 @@ def _dok(stored: dict[str, Any], shape: tuple[int, ...], layout: str, host: Any)
         data = np.fromiter(map(known.get, keys), stored["dtype"], len(keys))
         return tuple(np.array(keys, np.int64).reshape(-1, len(shape)).T), data
 
-    return Storage(len(known), entries)
+    return Storage(len(known), entries, distinct=True)
 
 
 _STORAGES = {"coo": _coo, "dia": _dia, "lil": _lil, "dok": _dok}

@@ -1,0 +1,108 @@
+"""A scan against lovely-numpy, lovely-tensors, `df.describe()` and one `sum()`, and the grid."""
+
+import contextlib
+import io
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import lovely_numpy
+import lovely_tensors
+import numpy as np
+import torch
+
+from arraylens import scan
+from arraylens.kernel import magic
+from arraylens.kernel.session import Session
+from benchmarks import workloads
+from benchmarks.peers import shell_with
+from benchmarks.timing import Ratio, seconds
+
+SIZE = 2**26
+"""The float32 elements in 256 MB."""
+
+
+def lovely(value: object) -> tuple[str, Callable[[], str]]:
+    """The peer for a value, and its call."""
+    if isinstance(value, torch.Tensor):
+        return "lovely-tensors", lambda: str(lovely_tensors.lovely(value))
+    return "lovely-numpy", lambda: str(lovely_numpy.lovely(value))
+
+
+def against(task: str, value: object, target: float | None) -> Ratio:
+    """A printed scan beside the peer's line."""
+    peer, theirs = lovely(value)
+    return Ratio(task, peer, seconds(lambda: repr(scan(value))), seconds(theirs), target)
+
+
+def panel_call(value: object, method: str, **params: object) -> Callable[[], None]:
+    """One of the panel's calls on `x`, to its encoded reply."""
+    sent: list[str] = []
+    session = Session({"x": value}, sent.append)
+
+    def call() -> None:
+        session.receive({"type": "call", "id": "1", "method": method, "params": params})
+        while (reply := sent.pop()).startswith('{"type":"progress"'):
+            session.receive({"type": "resume", "id": "1"})
+        assert reply.startswith('{"type":"reply"'), reply
+
+    return call
+
+
+def arrays() -> Iterator[Ratio]:
+    """256 MB of float32 through each interface, and then other layouts, dtypes and sizes."""
+    array = np.random.default_rng(0).standard_normal(SIZE, np.float32)
+    yield (plain := against("scan, 256 MB float32", array, 2))
+    yield Ratio("scan, 256 MB float32", "one `sum()`", plain.ours, seconds(array.sum), 1 / 3)
+    yield against("scan, 256 MB float32 tensor", torch.from_numpy(array), 10)
+
+    shell = shell_with({"x": array})
+    magic.register(shell)
+    with contextlib.redirect_stdout(io.StringIO()):
+        by_magic = seconds(partial(shell.run_line_magic, "describe", "-v x"))
+    yield plain._replace(task="`%describe -v`, 256 MB float32", ours=by_magic)
+    by_panel = seconds(panel_call(array, "values.statistics", path="x"))
+    yield plain._replace(task="Values tab, 256 MB float32", ours=by_panel)
+
+    square = array.reshape(8192, 8192)
+    yield against("scan, transposed", square.T, None)
+    yield against("scan, every other column", square[:, ::2], None)
+    for dtype in ("float64", "float16", "int64", "uint8"):
+        values = np.abs(array[: SIZE // 4] * 30).astype(dtype)
+        yield against(f"scan, 16 million {dtype}", values, None)
+    yield against("scan, 100 float32", array[:100], None)
+    yield against("scan, 100 float32 tensor", torch.tensor(array[:100]), None)
+
+    hunt = seconds(panel_call(array, "values.find_nans"))
+    theirs = seconds(lambda: np.isfinite(array).all())
+    yield Ratio("Find NaNs, 256 MB float32", "`np.isfinite(x).all()`", hunt, theirs)
+    array[::1000] = np.nan
+    yield against("scan, 256 MB float32 with NaNs", array, 2)
+    yield against("scan, 256 MB float32 tensor with NaNs", torch.from_numpy(array), 2)
+
+
+def windows() -> Iterator[Ratio]:
+    """A window on 1 GB beside one on 1 MB. The target leaves a fifth for noise."""
+    times = []
+    for side in (16384, 512):
+        place = {"rows": 0, "columns": 1, "index": [side // 2] * 2, "height": 28, "width": 12}
+        array = np.random.default_rng(0).random((side, side), np.float32)
+        times.append(seconds(panel_call(array, "values.window", path="x", **place)))
+    yield Ratio("grid window, 1 GB", "the same on 1 MB", times[0], times[1], 0.8)
+
+
+def on_gpu() -> Iterator[Ratio]:
+    """A CUDA tensor, if there is a device."""
+    if torch.cuda.is_available():
+        tensor = torch.randn(SIZE, device="cuda")
+        ours, theirs = seconds(partial(scan, tensor)), seconds(lambda: tensor.sum().item())
+        yield Ratio("scan, 256 MB float32 on CUDA", "one `sum()`", ours, theirs, 1 / 4)
+
+
+def measure() -> Iterator[Ratio]:
+    """Every ratio."""
+    yield from arrays()
+    frame = workloads.frame(5_000_000)
+    ours, theirs = seconds(partial(scan, frame)), seconds(frame.describe)
+    yield Ratio("scan, frame of 5 million rows", "`df.describe()`", ours, theirs, 3)
+    yield from windows()
+    yield from on_gpu()

@@ -1,0 +1,85 @@
+"""Elements as text, to their last digit, without a call to the repr of an unknown class."""
+
+import datetime
+import itertools
+import math
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from arraylens.analysis.values.times import time_text
+from arraylens.libraries.introspect import is_a, package_of, type_name
+from arraylens.libraries.labels import label_text
+from arraylens.model.text import clip
+from arraylens.model.values import Mark
+
+_LONGEST = 200
+_ITEMS = 12
+_DEPTH = 4
+_PLAIN_TEXT = (datetime.time, Decimal)
+
+
+def cell_text(item: Any, zone: datetime.tzinfo | None = None, depth: int = _DEPTH) -> str:
+    """One element. A float has the fewest digits that tell it from its neighbours in its dtype."""
+    cls = type(item)
+    if cls is np.datetime64 or cls is np.timedelta64:
+        return time_text(item, zone)
+    if cls is str or cls is np.str_:
+        return clip(str(item) if depth == _DEPTH else repr(str(item[:_LONGEST])), _LONGEST)
+    if cls is bytes or cls is np.bytes_:
+        return clip(repr(bytes(item[:_LONGEST])), _LONGEST)
+    if is_a(item, np.inexact) and package_of(cls) == "numpy":
+        return str(item).strip("()")
+    if (cls is np.void or cls is np.record) and item.dtype.names is None:
+        return cell_text(item.tobytes())
+    if any(cls is plain for plain in _PLAIN_TEXT) or _is_pandas_scalar(item):
+        return clip(str(item), _LONGEST)
+    return _collection_text(item, depth) or label_text(item) or f"<{type_name(item)}>"
+
+
+def cell_number(item: Any) -> float | Mark | None:
+    """A real element as a float to colour by, or what is wrong with it."""
+    if item is None:
+        return "missing"
+    if is_a(item, np.timedelta64) or package_of(type(item)) not in ("builtins", "numpy"):
+        return None
+    if is_a(item, (float, complex, np.inexact)):
+        if not np.isfinite(item):
+            return "nan" if np.isnan(item) else "inf"
+        number = abs(complex(item)) if is_a(item, (complex, np.complexfloating)) else float(item)
+        return number if math.isfinite(number) else None
+    return (
+        float(item) if is_a(item, (int, np.integer, np.bool_)) and abs(int(item)) < 1e308 else None
+    )
+
+
+def _is_pandas_scalar(item: object) -> bool:
+    return package_of(type(item)) == "pandas" and type_name(item) in (
+        "Period",
+        "Interval",
+        "NAType",
+    )
+
+
+def _collection_text(item: Any, depth: int) -> str | None:
+    cls = type(item)
+
+    def inner(member: object) -> str:
+        return cell_text(member, None, depth - 1)
+
+    texts: Iterable[str]
+    if cls is np.ndarray and not item.ndim:
+        return inner(item[()]) if depth else "…"
+    if cls is dict:
+        brackets, texts = "{}", (f"{inner(key)}: {inner(value)}" for key, value in item.items())
+    elif cls is list or cls is np.ndarray:
+        brackets, texts = "[]", map(inner, item)
+    elif cls is tuple or cls is np.void or cls is np.record:
+        brackets, texts = "()", map(inner, item)
+    else:
+        return None
+    shown = list(itertools.islice(texts, _ITEMS if depth else 0))
+    more = ["…"] * (len(item) > len(shown))
+    return clip(brackets[0] + ", ".join(shown + more) + brackets[1], _LONGEST)

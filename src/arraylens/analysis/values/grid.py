@@ -1,0 +1,149 @@
+"""Windows on a value's elements. What one costs follows its own size, and not the value's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from arraylens.analysis.values.cells import cell_number, cell_text
+from arraylens.libraries.reading import (
+    Lazy,
+    Reader,
+    Source,
+    Table,
+    Values,
+    Window,
+    shape_of,
+    source_of,
+)
+from arraylens.model.errors import InputError
+from arraylens.model.job import Job
+from arraylens.model.values import Outline, Sheet
+
+_NUMERIC = ("bool", "int", "uint", "float", "complex", "quantized")
+_CHANGED = "The value's shape has changed. Refresh to see it."
+
+
+@dataclass(frozen=True, slots=True)
+class Plane:
+    """The axes that are shown, in the order of the screen, and an index for all the others.
+
+    None stands for an axis of length 1 that the value does not have.
+    """
+
+    axes: Sequence[int | None]
+    index: Sequence[int]
+
+    def window(self, shape: tuple[int, ...], parts: Sequence[slice]) -> Window:
+        """The window with these slices along the shown axes, cut to fit the shape."""
+        shown = {a: part for a, part in zip(self.axes, parts, strict=True) if a is not None}
+        if len(shown) != sum(axis is not None for axis in self.axes):
+            raise InputError("An axis can be shown in only one direction.")
+        if len(self.index) != len(shape) or not shown.keys() <= set(range(len(shape))):
+            raise InputError(_CHANGED)
+        if any(at >= shape[axis] for axis, at in enumerate(self.index) if axis not in shown):
+            raise InputError(_CHANGED)
+        wanted = (shown.get(axis, slice(at, at + 1)) for axis, at in enumerate(self.index))
+        return tuple(slice(*part.indices(n)) for part, n in zip(wanted, shape, strict=True))
+
+    def arranged(self, array: Any) -> Any:
+        """A window's elements with only the shown axes, in their order."""
+        shown = [axis for axis in self.axes if axis is not None]
+        lengths = [1 if axis is None else array.shape[axis] for axis in self.axes]
+        return np.moveaxis(array, shown, range(len(shown))).reshape(lengths)
+
+
+def outline(value: object) -> Job[Outline]:
+    """The shape of a value's grid."""
+    whole = source_of(value, thorough=False)
+    source = yield from _gridded(whole)
+    note = (
+        "The grid shows the first chunk only."
+        if isinstance(whole, Lazy) and whole.shape is None
+        else None
+    )
+    if isinstance(source, Table):
+        shape = None if source.rows is None else (source.rows, source.width)
+        return Outline(shape, is_table=True, note=note)
+    example = source_of(source.empty) if isinstance(source, Lazy) else source
+    is_numeric = isinstance(example, Reader) and example.dtype.kind in _NUMERIC
+    return Outline(source.shape, is_numeric=is_numeric, note=note)
+
+
+def sheet(value: object, plane: Plane, rows: slice, columns: slice) -> Job[Sheet]:
+    """The cells in some rows and columns of a plane."""
+    source = yield from _gridded(source_of(value, thorough=False))
+    if isinstance(source, Table):
+        return _table_sheet(source, rows, columns)
+    reader, (data, missing), window = yield from _read(source, plane, (rows, columns))
+    down, across = (range(1) if a is None else range(2**63)[window[a]] for a in plane.axes)
+    cells = [_cells(reader, data[:, i], missing[:, i]) for i in range(len(across))]
+    row_labels = _labels(reader.index, window[0]) if reader.index else map(str, down)
+    column_labels = ["value"] if plane.axes[1] is None else map(str, across)
+    return _sheet(down.start, across.start, row_labels, column_labels, cells)
+
+
+def read_plane(value: object, plane: Plane, parts: Sequence[slice]) -> Job[tuple[Reader, Values]]:
+    """Part of a plane of an array. Its `missing` is never None."""
+    source = yield from _gridded(source_of(value, thorough=False))
+    if isinstance(source, Table):
+        raise InputError("A frame has columns, and no planes.")
+    reader, values, _ = yield from _read(source, plane, parts)
+    return reader, values
+
+
+def _gridded(source: Source) -> Job[Source]:
+    """The source that the grid shows."""
+    if isinstance(source, Lazy) and source.shape is None:
+        source = source_of((yield from source.fetch(())))
+    return source.records or source if isinstance(source, Table) and source.rows is None else source
+
+
+def _read(
+    source: Reader | Lazy, plane: Plane, parts: Sequence[slice]
+) -> Job[tuple[Reader, Values, Window]]:
+    window = within = plane.window(source.shape or (), parts)
+    reader: Any = source
+    if isinstance(source, Lazy):
+        reader = source_of((yield from source.fetch(window)))
+        reader = reader.records if isinstance(reader, Table) else reader
+        within = tuple(slice(0, length, 1) for length in shape_of(window))
+    data, missing = _filled(reader, within)
+    return reader, Values(plane.arranged(data), plane.arranged(missing)), window
+
+
+def _filled(reader: Reader, window: Window) -> Values:
+    shape = shape_of(window)
+    data, missing = Values(np.empty(shape)) if 0 in shape else reader.read(window)
+    if missing is None or missing.dtype.names:  # a record is shown even if a field is masked
+        missing = np.zeros(shape, bool)
+    return Values(data, missing)
+
+
+def _table_sheet(table: Table, rows: slice, columns: slice) -> Sheet:
+    if table.rows is None:
+        raise InputError("The columns differ in shape, so they make no grid.")
+    down, across = slice(*rows.indices(table.rows)), range(table.width)[columns]
+    members = [table.column(position) for position in across]
+    readers: list[Any] = [member.source for member in members]
+    cells = [_cells(reader, *_filled(reader, (down,))) for reader in readers]
+    labels = _labels(table.index, down) if table.index else map(str, range(table.rows)[down])
+    return _sheet(down.start, across.start, labels, [member.label for member in members], cells)
+
+
+def _labels(index: Reader, part: slice) -> list[str]:
+    return [text for text, _ in _cells(index, *_filled(index, (part,)))]
+
+
+def _cells(reader: Reader, data: Any, missing: Any) -> list[tuple[str, Any]]:
+    with np.errstate(all="ignore"), np.printoptions(legacy=False):
+        return [
+            ("null", "missing") if absent else (cell_text(item, reader.zone), cell_number(item))
+            for item, absent in zip(data, missing, strict=True)
+        ]
+
+
+def _sheet(top: int, left: int, rows: Any, columns: Any, cells: list[list[Any]]) -> Sheet:
+    texts, numbers = (tuple(tuple(c[i] for c in column) for column in cells) for i in (0, 1))
+    return Sheet(top, left, tuple(rows), tuple(columns), texts, numbers)

@@ -1,0 +1,40 @@
+"""`%describe -v x` and `%describe --nan`. What they run needs NumPy, so it is imported on use."""
+
+from arraylens.analysis import paths
+from arraylens.kernel.modes import Invocation, Mode, Option
+from arraylens.kernel.progress import run_showing_progress
+from arraylens.kernel.shell import variables_in
+from arraylens.model.document import Block, Document
+from arraylens.model.errors import InputError
+from arraylens.model.values import Hunt
+
+VALUES = Option(("-v", "--values"), "Read the values: range, mean, NaNs and a histogram.")
+NAN = Option(("--nan",), "Find NaNs and infs, in the given values or in every variable.")
+
+
+def statistics(invocation: Invocation) -> Document:
+    """A card of statistics for each target."""
+    from arraylens.analysis.values.stats import scanning
+    from arraylens.reports.layouts.values import card
+
+    if not invocation.targets:
+        raise InputError("-v takes the name of a value, as in %describe -v x.")
+    blocks: list[Block] = []
+    for target, value in _targets(invocation).items():
+        blocks += card(run_showing_progress(scanning(value), f"Scanning {target}"), target)
+    return Document(tuple(blocks))
+
+
+def find_nans(invocation: Invocation) -> Hunt:
+    """Where the NaNs and infinities are."""
+    from arraylens.analysis.values.hunt import hunting
+
+    variables = _targets(invocation) or variables_in(invocation.namespace)
+    return run_showing_progress(hunting(variables), "Searching")
+
+
+def _targets(invocation: Invocation) -> dict[str, object]:
+    return {target: paths.resolve(target, invocation.namespace) for target in invocation.targets}
+
+
+MODES = (Mode((VALUES,), statistics), Mode((NAN,), find_nans))
