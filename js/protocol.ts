@@ -404,6 +404,11 @@ export interface Methods {
   "export.render": ExportRenderMethod;
   "memory.overview": MemoryOverviewMethod;
   "memory.note": MemoryNoteMethod;
+  "values.statistics": ValuesStatisticsMethod;
+  "values.outline": ValuesOutlineMethod;
+  "values.window": ValuesWindowMethod;
+  "values.picture": ValuesPictureMethod;
+  "values.find_nans": ValuesFindNansMethod;
 }
 export interface DetailsDescribeMethod {
   params: DetailsDescribeParams;
@@ -470,4 +475,126 @@ export interface MemoryNoteParams {
  */
 export interface MemoryNote {
   blocks: (Heading | Text | Code | Facts | Table)[];
+}
+export interface ValuesStatisticsMethod {
+  params: ValuesStatisticsParams;
+  result: Overview;
+}
+export interface ValuesStatisticsParams {
+  path: string;
+}
+/**
+ * An array's profile, or those of a frame's first columns.
+ *
+ * `flaw` is the index of the first NaN, or else of the first inf.
+ */
+export interface Overview {
+  profiles: Profile[];
+  by_column: boolean;
+  notes: (Heading | Text | Code | Facts | Table)[];
+  flaw: (number | string)[] | null;
+  flaw_label: string;
+}
+/**
+ * One array's statistics, laid out. `ends` label the bars. `span` is the range as floats.
+ */
+export interface Profile {
+  name: string;
+  dtype: string;
+  flaws: string;
+  blocks: (Heading | Text | Code | Facts | Table)[];
+  bars?: Bar[];
+  ends?: string[];
+  sample_note?: string | null;
+  span?: number[];
+}
+/**
+ * One bin of a histogram. `height` is 1 for the fullest.
+ */
+export interface Bar {
+  height: number;
+  title: string;
+}
+export interface ValuesOutlineMethod {
+  params: ValuesOutlineParams;
+  result: Outline;
+}
+export interface ValuesOutlineParams {
+  path: string;
+}
+/**
+ * What a grid of a value would be like. `shape` is None if there can be no grid.
+ */
+export interface Outline {
+  shape: (number | string)[] | null;
+  is_table?: boolean;
+  is_numeric?: boolean;
+  note?: string | null;
+}
+export interface ValuesWindowMethod {
+  params: ValuesWindowParams;
+  result: Sheet;
+}
+export interface ValuesWindowParams {
+  path: string;
+  rows: number | null;
+  columns: number | null;
+  index: number[];
+  height: number;
+  width: number;
+}
+/**
+ * A window of a grid, from row `top` and column `left`. The cells go column by column.
+ *
+ * `numbers` has each cell as a float to colour by, or as `nan`, `inf` or `missing`, or None.
+ */
+export interface Sheet {
+  top: number | string;
+  left: number | string;
+  row_labels: string[];
+  column_labels: string[];
+  texts: string[][];
+  numbers: (number | ("inf" | "missing" | "nan") | null)[][];
+}
+export interface ValuesPictureMethod {
+  params: ValuesPictureParams;
+  result: Bitmap;
+}
+export interface ValuesPictureParams {
+  path: string;
+  rows: number;
+  columns: number;
+  channels: number | null;
+  index: number[];
+  side: number;
+}
+/**
+ * A plane of an array as RGBA pixels, row by row. A pixel stands for every `step`th element.
+ */
+export interface Bitmap {
+  width: number;
+  height: number;
+  pixels: string;
+  step: number | string;
+  caption: string;
+}
+export interface ValuesFindNansMethod {
+  params: ValuesFindNansParams;
+  result: Hits;
+}
+export interface ValuesFindNansParams {}
+/**
+ * What Find NaNs found, and what it left unread.
+ */
+export interface Hits {
+  title: string;
+  hits: Hit[];
+  notes: (Heading | Text | Code | Facts | Table)[];
+}
+/**
+ * A value in which Find NaNs found some.
+ */
+export interface Hit {
+  path: string;
+  text: string;
 }

@@ -1,0 +1,167 @@
+import { useId, useLayoutEffect, useState } from "preact/hooks";
+import { Answer } from "../../controls";
+import { useCall } from "../../useCall";
+import { clamp, movedTo, type Plane } from "./plane";
+import { cellAt, NARROWEST, Sizes, type Span, shading } from "./sheet";
+import { ROW_HEIGHT, useViewport } from "./useViewport";
+
+/** A window starts at a multiple of these, so that a small scroll needs no new one. */
+const PAGE = { rows: 16, columns: 4 };
+const LARGEST_WINDOW = 200;
+
+interface Props {
+  path: string;
+  shape: readonly number[];
+  plane: Plane;
+  isTable: boolean;
+  /** For a heat map: the range of the array, or of each column, as far as it is known. */
+  spans?: Span[];
+  onPlane(plane: Plane): void;
+}
+
+const range = (start: number, count: number) => Array.from({ length: count }, (_, i) => start + i);
+
+export function Grid({ path, shape, plane, isTable, spans, onPlane }: Props) {
+  const id = useId();
+  const { rows, columns } = plane;
+  const [height = 1, width = 1] = [rows, columns].map((axis) => shape[axis ?? -1]);
+  const [row = 0, column = 0] = [rows, columns].map((axis) => plane.index[axis ?? -1]);
+  const [sizes, setSizes] = useState(new Sizes(isTable));
+  const rowsIn = (pixels: number) => Math.max(Math.floor(pixels / ROW_HEIGHT) - 1, 1);
+  const { box, corner, reach, setCorner, scrolled, scrolling } = useViewport((across, down) => ({
+    top: Math.max(height - rowsIn(down), 0),
+    left: sizes.leftmost(width - 1, across),
+  }));
+
+  const page = rowsIn(box.height);
+  const top = corner.top - (corner.top % PAGE.rows);
+  const left = corner.left - (corner.left % PAGE.columns);
+  const fitting = Math.ceil(box.width / NARROWEST);
+  const params = {
+    path,
+    rows,
+    columns,
+    index: movedTo(movedTo(plane, rows, top), columns, left).index,
+    height: Math.min(page + PAGE.rows + 1, LARGEST_WINDOW),
+    width: Math.min(fitting + PAGE.columns, LARGEST_WINDOW),
+  };
+  const call = useCall("values.window", box.width ? params : null, false);
+  const sheet = call.data;
+
+  useLayoutEffect(() => sheet && setSizes((old) => old.with(sheet)), [sheet]);
+
+  // Until the user scrolls away, the current cell stays in sight, even as columns widen.
+  useLayoutEffect(() => {
+    scrolled.current = false;
+  }, [plane]);
+  useLayoutEffect(() => {
+    if (scrolled.current || !box.width) return;
+    setCorner((old) => ({
+      top: Math.min(row, Math.max(old.top, row - page + 1)),
+      left: Math.min(column, Math.max(old.left, sizes.leftmost(column, box.width))),
+    }));
+  }, [plane, sizes, box]);
+
+  const select = (r: number, c: number) =>
+    onPlane(movedTo(movedTo(plane, rows, clamp(r, height - 1)), columns, clamp(c, width - 1)));
+  const onKeyDown = (event: KeyboardEvent) => {
+    const far = event.ctrlKey || event.metaKey;
+    const moves: Record<string, [number, number]> = {
+      ArrowUp: [row - 1, column],
+      ArrowDown: [row + 1, column],
+      ArrowLeft: [row, column - 1],
+      ArrowRight: [row, column + 1],
+      PageUp: [row - page, column],
+      PageDown: [row + page, column],
+      Home: [far ? 0 : row, 0],
+      End: [far ? height : row, width],
+    };
+    const to = moves[event.key];
+    if (!to) return;
+    event.preventDefault();
+    select(...to);
+  };
+
+  const shownRows = range(corner.top, Math.min(page + 1, height - corner.top));
+  const shownColumns = range(corner.left, sizes.across(corner.left, width, box.width));
+  const shade = sheet && spans && shading(sheet, spans, isTable);
+  const current = sheet && !call.pending ? cellAt(sheet, row, column) : undefined;
+  const at = isTable && current ? `${current.row}, ${current.column}` : plane.index.join(", ");
+  const sized = (pixels: number) => ({ width: `${pixels}px` });
+  const drawCell = (r: number, c: number) => {
+    const { text, number } = (sheet && cellAt(sheet, r, c)) ?? {};
+    const chosen = r === row && c === column;
+    const background = typeof number === "number" ? shade?.(number, c) : undefined;
+    return (
+      <td
+        key={c}
+        id={chosen ? id : undefined}
+        aria-colindex={c + 2}
+        aria-current={chosen}
+        data-mark={typeof number === "string" ? number : undefined}
+        style={{ ...sized(sizes.of(c)), background }}
+        onPointerDown={() => select(r, c)}
+      >
+        {text}
+      </td>
+    );
+  };
+  return (
+    <>
+      <div
+        class="values-grid"
+        style={{ "--lines": Math.min(height, 1000) + 1, "--bar": reach.left ? 1 : 0 }}
+        {...scrolling}
+      >
+        <div
+          style={{ width: `calc(100% + ${reach.left}px)`, height: `calc(100% + ${reach.top}px)` }}
+        >
+          <table
+            class="values-cells"
+            // biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: ARIA's own grid pattern
+            role="grid"
+            tabIndex={0}
+            aria-label={`Elements of ${path}`}
+            aria-rowcount={height + 1}
+            aria-colcount={width + 1}
+            aria-busy={call.pending}
+            aria-activedescendant={
+              shownRows.includes(row) && shownColumns.includes(column) ? id : undefined
+            }
+            style={{ ...sized(box.width), height: `${box.height}px` }}
+            onKeyDown={onKeyDown}
+          >
+            <tbody>
+              <tr aria-rowindex={1}>
+                <th scope="col" style={sized(sizes.label)}>
+                  #
+                </th>
+                {shownColumns.map((c) => (
+                  <th key={c} scope="col" style={sized(sizes.of(c))}>
+                    {sheet?.column_labels[c - Number(sheet.left)]}
+                  </th>
+                ))}
+              </tr>
+              {shownRows.map((r) => (
+                <tr key={r} aria-rowindex={r + 2}>
+                  <th scope="row" style={sized(sizes.label)}>
+                    {sheet?.row_labels[r - Number(sheet.top)]}
+                  </th>
+                  {shownColumns.map((c) => drawCell(r, c))}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
+      </div>
+      <Answer call={call}>
+        {() => (
+          <p class="values-current mono">
+            {current && <span class="muted">[{at}] </span>}
+            {current?.text}
+          </p>
+        )}
+      </Answer>
+    </>
+  );
+}

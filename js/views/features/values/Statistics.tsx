@@ -1,0 +1,66 @@
+import type { Bar, Overview, Profile } from "../../../protocol";
+import { Blocks } from "../../Blocks";
+
+export function Statistics({ overview: { profiles, by_column, notes } }: { overview: Overview }) {
+  return (
+    <>
+      <div class={by_column ? "values-columns" : undefined}>
+        {profiles.map((profile, position) =>
+          by_column ? (
+            <Column key={position} profile={profile} />
+          ) : (
+            <Figures key={position} profile={profile} />
+          ),
+        )}
+      </div>
+      <Blocks blocks={notes} />
+    </>
+  );
+}
+
+function Column({ profile }: { profile: Profile }) {
+  return (
+    <details>
+      <summary>
+        <span class="name">{profile.name}</span>
+        <span class="origin">{profile.flaws || profile.dtype}</span>
+        <Bars bars={profile.bars ?? []} />
+      </summary>
+      <Figures profile={profile} />
+    </details>
+  );
+}
+
+function Figures({ profile: { blocks, bars, ends = [], sample_note } }: { profile: Profile }) {
+  return (
+    <>
+      <Blocks blocks={blocks} />
+      {bars && (
+        <figure class="values-histogram" aria-label="Histogram">
+          <Bars bars={bars} label={bars.map(({ title }) => title).join("; ")} />
+          <figcaption>
+            {ends.map((end, side) => (
+              <span key={side} class="mono">
+                {end}
+              </span>
+            ))}
+            {sample_note && <span class="values-sampled">{sample_note}</span>}
+          </figcaption>
+        </figure>
+      )}
+    </>
+  );
+}
+
+/** A bin with anything in it is never too low to see. */
+function Bars({ bars, label }: { bars: readonly Bar[]; label?: string }) {
+  return (
+    <span class="values-bars" role="img" aria-label={label} aria-hidden={!label}>
+      {bars.map(({ height, title }, bin) => (
+        <span key={bin} title={label && title}>
+          <span style={{ height: height ? `max(${height * 100}%, 2px)` : 0 }} />
+        </span>
+      ))}
+    </span>
+  );
+}
