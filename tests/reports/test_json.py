@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import gc
 import json
 import operator
 import runpy
@@ -188,3 +189,15 @@ def test_a_damaged_report_is_refused_or_else_can_be_compared(tmp_path_factory, d
         shown = str(error)
         assert "damaged.json" in shown
     assert "\x1b" not in shown
+
+
+@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
+def test_the_collector_is_left_as_it_was(switch, path):
+    switch()
+    before = gc.isenabled()
+    arraylens.report({"x": 1}).save(path)
+    with pytest.raises(InputError):
+        arraylens.diff(path, path.with_name("absent.json"))
+    after = gc.isenabled()
+    gc.enable()
+    assert after == before

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from arraylens.analysis.report.compare import compare, kinds
 from arraylens.kernel.shell import Namespace, namespace_or_default
-from arraylens.kernel.snapshot import snapshot
-from arraylens.model.job import finish
+from arraylens.kernel.snapshot import take
+from arraylens.model.collector import collector_paused
 from arraylens.model.report import Diff, Scope
 from arraylens.reports.files import json_file
 from arraylens.reports.files.disk import AnyPath
@@ -30,7 +30,7 @@ def report(
     """
     chosen = None if names is None else (names,) if isinstance(names, str) else tuple(names)
     scope = Scope(chosen, bool(everything), bool(values), bool(statistics))
-    return finish(snapshot(namespace_or_default(namespace), scope))
+    return take(namespace_or_default(namespace), scope)
 
 
 def load_report(path: AnyPath) -> Report:
@@ -44,7 +44,8 @@ def diff(a: Report | AnyPath, b: Report | AnyPath, *, ignore: str | Iterable[str
     ignore: any of added, removed, type, dtype, shape, layout, device, flags and memory.
     """
     ignored = kinds(ignore)
-    return compare(_loaded(a), _loaded(b), ignored)
+    with collector_paused():
+        return compare(_loaded(a), _loaded(b), ignored)
 
 
 def _loaded(given: Report | AnyPath) -> Report:

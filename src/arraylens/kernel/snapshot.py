@@ -8,8 +8,9 @@ from arraylens.analysis import paths
 from arraylens.analysis.report.gather import gather
 from arraylens.kernel.holders import roots_of
 from arraylens.kernel.shell import Namespace, variables_in
+from arraylens.model.collector import collector_paused
 from arraylens.model.errors import InputError
-from arraylens.model.job import Job
+from arraylens.model.job import Job, finish
 from arraylens.model.report import Scope
 from arraylens.reports.report import Report
 
@@ -22,6 +23,12 @@ def snapshot(namespace: Namespace, scope: Scope, mapped: bool = True) -> Job[Rep
     chosen = {name: _value(name, namespace) for name in scope.names}
     owners = {owner for name in chosen for owner in _owners(name, namespace)}
     return gather(Report, chosen, [root for root in roots if root.name in owners], scope)
+
+
+def take(namespace: Namespace, scope: Scope, mapped: bool = True) -> Report:
+    """The snapshot in one go. A scan may be long, so the collector runs during statistics."""
+    with contextlib.nullcontext() if scope.statistics else collector_paused():
+        return finish(snapshot(namespace, scope, mapped))
 
 
 def existing(names: Iterable[str] | None, namespace: Namespace) -> tuple[str, ...] | None:

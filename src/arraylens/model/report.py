@@ -1,7 +1,7 @@
 """What a report holds, and how two of them differ."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Literal, TypeVar
 
 from arraylens.model.descriptor import Changes, Descriptor
 from arraylens.model.memory import MemoryMap
@@ -74,6 +74,10 @@ class Contents(Record, frozen=True, tag_field="format", tag=FORMAT):
             Member(name, name, found, self.members.get(name, ()))
             for name, found in sorted(self.variables.items())
         ]
+
+
+AnyContents = TypeVar("AnyContents", bound=Contents)
+"""The layers below the one that defines `Report` are handed that class to build."""
 
 
 class Difference(Record, frozen=True):

@@ -3,7 +3,6 @@
 import platform
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
 
 from arraylens import __version__
 from arraylens.analysis.describe import row_for
@@ -13,27 +12,26 @@ from arraylens.analysis.report.members import tree_of
 from arraylens.analysis.report.withholding import withheld
 from arraylens.libraries.registry import LIBRARIES
 from arraylens.model.descriptor import Descriptor
-from arraylens.model.job import Job
-from arraylens.model.report import FORMAT_VERSION, Contents, Member, Scope, flatten
-
-AnyContents = TypeVar("AnyContents", bound=Contents)
+from arraylens.model.job import Job, portion
+from arraylens.model.report import FORMAT_VERSION, AnyContents, Member, Scope, flatten
 
 
 def gather(
     cls: type[AnyContents], variables: Mapping[str, object], roots: Sequence[Root], scope: Scope
 ) -> Job[AnyContents]:
     """The report of some variables, in the order of their names, with the map of `roots`."""
-    pairs = yield from _trees(variables, scope.values)
+    stages = 3 if scope.statistics else 2
+    pairs = yield from portion(_trees(variables, scope.values), 0, stages)
     libraries = _versions(tree.descriptor for tree, _ in pairs)
     if scope.names is None and not scope.everything:
         pairs = [(tree, value) for tree, value in pairs if tree.descriptor.is_data]
     trees = [tree for tree, _ in pairs]
-    memory = yield from memory_map(roots, partial=scope.names is not None)
+    memory = yield from portion(memory_map(roots, partial=scope.names is not None), 1, stages)
     statistics = {}
     if scope.statistics:
         from arraylens.analysis.report.statistics import statistics_of
 
-        statistics = yield from statistics_of(pairs, scope.values)
+        statistics = yield from portion(statistics_of(pairs, scope.values), 2, stages)
     return cls(
         FORMAT_VERSION,
         scope,

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from arraylens.analysis.report.members import listed_children
 from arraylens.analysis.values.stats import scanning
-from arraylens.libraries.reading import is_lazy, portion
-from arraylens.model.job import Job
+from arraylens.libraries.reading import is_lazy
+from arraylens.model.job import Job, portion
 from arraylens.model.report import Member, Statistics
 from arraylens.model.values import Number
 

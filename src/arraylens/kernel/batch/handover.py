@@ -7,9 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from arraylens.kernel.shell import Namespace, namespace_or_default
-from arraylens.kernel.snapshot import existing, snapshot
+from arraylens.kernel.snapshot import existing, take
 from arraylens.model.errors import InputError, one_line
-from arraylens.model.job import finish
 from arraylens.model.record import Record
 from arraylens.model.report import Scope
 from arraylens.model.text import clip
@@ -69,7 +68,7 @@ class Handover:
         # A run that stopped has not made all the variables that were asked for.
         taken = replace(scope, names=existing(scope.names, namespace)) if failure else scope
         try:
-            report = finish(snapshot(namespace, taken))
+            report = take(namespace, taken)
             disk.write(
                 self._report, json_file.render(replace(report, scope=scope, failure=failure))
             )

@@ -5,10 +5,9 @@ from msgspec.structs import replace
 from arraylens.analysis.report.compare import compare, kinds
 from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.kernel.modes.cards import ALL
-from arraylens.kernel.snapshot import existing, snapshot
+from arraylens.kernel.snapshot import existing, take
 from arraylens.model.document import Document, Text
 from arraylens.model.errors import InputError, did_you_mean
-from arraylens.model.job import finish
 from arraylens.model.report import Diff, Scope
 from arraylens.reports import files
 from arraylens.reports.files import json_file
@@ -29,7 +28,7 @@ def save(invocation: Invocation) -> Document:
     scope = Scope(
         invocation.targets or None, ALL in options, VALUES in options, STATISTICS in options
     )
-    report = finish(snapshot(invocation.namespace, scope))
+    report = take(invocation.namespace, scope)
     report.save(path)
     return Document((Text(receipt(report, path), "muted"),))
 
@@ -48,7 +47,7 @@ def diff(invocation: Invocation) -> Diff:
         kept = {name: found for name, found in before.variables.items() if name in targets}
         before = replace(before, variables=kept)
     scope = Scope(names, before.scope.everything)
-    after = finish(snapshot(invocation.namespace, scope, mapped=False))
+    after = take(invocation.namespace, scope, mapped=False)
     return compare(before, after, ignored)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from arraylens.model.collector import collector_paused
 from arraylens.model.errors import InputError
 from arraylens.model.report import Contents
 from arraylens.reports import markdown
@@ -40,5 +41,5 @@ def check(path: AnyPath) -> None:
 def save(report: Contents, path: AnyPath) -> None:
     """Write a report, all or nothing."""
     render = renderer_for(path)
-    with disk.naming(path, "write"):
+    with disk.naming(path, "write"), collector_paused():
         disk.write(path, render(report))

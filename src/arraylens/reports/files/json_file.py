@@ -1,16 +1,15 @@
 """The JSON format: the one that can be loaded again."""
 
 import re
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import msgspec
 
+from arraylens.model.collector import collector_paused
 from arraylens.model.errors import InputError
 from arraylens.model.record import encode
-from arraylens.model.report import FORMAT, FORMAT_VERSION, Contents
+from arraylens.model.report import FORMAT, FORMAT_VERSION, AnyContents, Contents
 from arraylens.reports.files import disk
-
-AnyContents = TypeVar("AnyContents", bound=Contents)
 
 MAX_DEPTH = 100
 """The levels of objects and arrays in a file."""
@@ -28,7 +27,7 @@ def render(report: Contents) -> bytes:
 
 def load(path: disk.AnyPath, cls: type[AnyContents]) -> AnyContents:
     """The report in a file. Fields that a later arraylens added to this format are passed over."""
-    with disk.naming(path, "read"):
+    with disk.naming(path, "read"), collector_paused():
         data = disk.read_json(path, object_hook=_exact_shape, parse_constant=_refuse)
         _check_format(data)
         _check_depth(data)

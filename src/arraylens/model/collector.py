@@ -1,0 +1,17 @@
+"""Keeps Python's cycle collector out of work that makes many objects and no cycles."""
+
+import contextlib
+import gc
+from collections.abc import Iterator
+
+
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """Each full collection reads all of the user's objects, and would double a report's time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
