@@ -152,6 +152,8 @@ export interface Descriptor {
  * `name` is library-neutral where the type is (`float32`), and otherwise the library's own
  * (`<U5`). `spelling` is how the value's library writes it, when that differs from `name`
  * (`Int64`, `>f4`). `byteorder` is set only when it is not this machine's.
+ *
+ * Every row carries one, so all else is worked out when asked for. None of it imports a library.
  */
 export interface DType {
   name: string;

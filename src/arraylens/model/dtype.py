@@ -2,10 +2,16 @@
 
 import math
 import re
+import sys
+from decimal import Context, Decimal
+from fractions import Fraction
 from typing import Literal
 
 from msgspec.structs import replace
 
+from arraylens.model import casting, spellings, words
+from arraylens.model.casting import Casting
+from arraylens.model.formats import COMPLEX_PARTS, Format, format_of
 from arraylens.model.record import Record
 
 DTypeKind = Literal[
@@ -27,6 +33,21 @@ DTypeKind = Literal[
     "other",
 ]
 
+Limit = int | float | Decimal
+"""A Decimal only for a long double, whose range is beyond a float's."""
+
+_FILLS: dict[str, bool | int | float | complex | str | bytes] = {
+    "bool": False,
+    "int": 0,
+    "uint": 0,
+    "float": 0.0,
+    "complex": 0j,
+    "string": "",
+    "bytes": b"",
+}
+# Kinds that the libraries each lay out in their own ways, so that no table can say "none".
+_OPEN_KINDS = ("list", "decimal", "categorical", "struct", "other")
+_CAST_TARGETS = (*spellings.REALS, "bfloat16", "complex64", "complex128")
 _TEMPORAL = re.compile(r"(?:datetime|timedelta)64\[(\w+)(?:, (.+))?\]")
 
 
@@ -45,6 +66,8 @@ class DType(Record, frozen=True):
     `name` is library-neutral where the type is (`float32`), and otherwise the library's own
     (`<U5`). `spelling` is how the value's library writes it, when that differs from `name`
     (`Int64`, `>f4`). `byteorder` is set only when it is not this machine's.
+
+    Every row carries one, so all else is worked out when asked for. None of it imports a library.
     """
 
     name: str
@@ -76,6 +99,119 @@ class DType(Record, frozen=True):
         used = sum((f.dtype.itemsize or 0) * math.prod(f.shape) for f in self.fields)
         return max((self.itemsize or 0) - used, 0) if self.fields else 0
 
+    @property
+    def format(self) -> Format | None:
+        """The set of values of a number, or of each part of a complex one."""
+        return format_of(self.name)
+
+    @property
+    def bits(self) -> int | None:
+        """The bits of one value, which for a narrow type are fewer than those it is stored in."""
+        if not self.format:
+            return 8 * self.itemsize if self.itemsize else None
+        return self.format.bits * (2 if self.name in COMPLEX_PARTS else 1)
+
+    @property
+    def is_int(self) -> bool:
+        """Whether it is an integer, signed or not."""
+        return self.kind in ("int", "uint")
+
+    @property
+    def is_float(self) -> bool:
+        """Whether it is a real floating-point number."""
+        return self.kind == "float"
+
+    @property
+    def min(self) -> Limit | None:
+        """The least finite value."""
+        return self.format and self._limit(self.format.lowest)
+
+    @property
+    def max(self) -> Limit | None:
+        """The greatest finite value."""
+        return self.format and self._limit(self.format.highest)
+
+    @property
+    def eps(self) -> float | None:
+        """The gap between 1 and the next value of a floating-point type."""
+        return 2.0 ** (1 - self.format.precision) if self.format and self._floats else None
+
+    @property
+    def smallest_normal(self) -> Limit | None:
+        """The least positive value of a floating-point type that has full precision."""
+        return self._limit(self.format.smallest_normal) if self.format and self._floats else None
+
+    @property
+    def largest_exact_integer(self) -> int | None:
+        """The integer up to which every positive one is held exactly."""
+        return self.format and self.format.largest_exact_integer
+
+    @property
+    def fill_value(self) -> bool | int | float | complex | str | bytes | None:
+        """The Python value that stands for zero or for nothing, if the dtype holds one."""
+        return None if self.format and self.format.lowest > 0 else _FILLS.get(self.kind)
+
+    @property
+    def same_width(self) -> "DType | None":
+        """The float as wide as this integer, or the integer as wide as this float."""
+        name = f"{'float' if self.is_int else 'int'}{self.bits}"
+        exists = (self.is_int or self.is_float) and name in spellings.STANDARD
+        return number(name) if exists else None
+
+    @property
+    def aliases(self) -> tuple[str, ...]:
+        """Other names for it. One that a library reads in its own way has that library's prefix."""
+        return spellings.ALIASES.get(self.name, ())
+
+    @property
+    def torch_classes(self) -> tuple[str, ...]:
+        """torch's older tensor classes, such as `torch.cuda.FloatTensor`."""
+        return spellings.torch_classes(self.name)
+
+    @property
+    def equivalents(self) -> dict[str, str | None]:
+        """Code for it in each library: None where there is none, absent where that is unknown."""
+        found = {library: spell(self) for library, spell in spellings.SPELLERS.items()}
+        settled = self.kind not in _OPEN_KINDS or self.name in spellings.NUMBER_NAMES
+        return {library: code for library, code in found.items() if code or settled}
+
+    @property
+    def description(self) -> str:
+        """What it is, in a few words."""
+        return words.describe(self)
+
+    @property
+    def casts(self) -> dict[Casting, tuple[str, ...]]:
+        """For each of NumPy's casting modes, the common dtypes to which it allows a cast."""
+        itself = [self, replace(self, byteorder=None, spelling=None)] if self.byteorder else [self]
+        if self.kind in ("datetime", "timedelta") and not self.zone:
+            itself += (temporal(self.kind, unit) for unit in ("D", "s", "ms", "us", "ns"))
+        targets = (*itself, *map(number, _CAST_TARGETS), OBJECT)
+        found = {t.name if not t.byteorder else str(t): self.casting_to(t) for t in targets}
+        return {
+            mode: tuple(name for name, least in found.items() if least in casting.MODES[: rank + 1])
+            for rank, mode in enumerate(casting.MODES)
+        }
+
+    def casting_to(self, other: "DType") -> Casting | None:
+        """The strictest of NumPy's modes that allows the cast, if its rules cover the pair."""
+        return casting.strictest(self, other)
+
+    def fits_in(self, other: "DType") -> bool:
+        """Whether every value survives a cast. Stricter than `safe`: int64 does not fit float64."""
+        return casting.fits_in(self, other)
+
+    @property
+    def _floats(self) -> bool:
+        return self.kind in ("float", "complex")
+
+    def _limit(self, value: Fraction) -> Limit:
+        if not self._floats:
+            return int(value)
+        if not value or sys.float_info.min <= abs(value) <= sys.float_info.max:
+            return float(value)
+        return Context(prec=21).divide(value.numerator, value.denominator)
+
 
 BOOL = DType("bool", "bool", 1)
 INT64 = DType("int64", "int", 8)
@@ -103,6 +239,12 @@ def numeric(name: str, itemsize: int) -> DType:
     """The dtype with a library-neutral name, such as `uint8` or `float8_e4m3fn`."""
     kinds = (kind for prefix, kind in _KIND_BY_PREFIX.items() if name.startswith(prefix))
     return DType(name, next(kinds, "other"), itemsize)
+
+
+def number(name: str) -> DType:
+    """The dtype with one of `spellings.NUMBER_NAMES`. A narrow type is stored in a whole byte."""
+    bits = 16 if name == "bits16" else DType(name, "other", 1).bits or 8
+    return numeric(name, -(-bits // 8))
 
 
 def temporal(kind: Literal["datetime", "timedelta"], unit: str, zone: str | None = None) -> DType:

@@ -1,7 +1,9 @@
 """NumPy's dtypes, translated at the edge."""
 
+import ast
 import re
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -47,6 +49,16 @@ def to_native(dtype: DType) -> np.dtype[Any]:
     if not _NAME.fullmatch(dtype.name):
         raise TypeError(f"NumPy has no {dtype}")
     return np.dtype(dtype.name)
+
+
+def from_spelling(spec: Any) -> DType | None:
+    """NumPy's reading of a string, a list or dict of fields, or a ctypes class."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            printed = isinstance(spec, str) and spec.startswith(("[", "{"))
+            return from_native(np.dtype(ast.literal_eval(spec) if printed else spec))
+    except (TypeError, ValueError, SyntaxError, KeyError, OverflowError, RecursionError):
+        return None
 
 
 def _translate(native: np.dtype[Any]) -> DType:

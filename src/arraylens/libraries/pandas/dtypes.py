@@ -11,13 +11,8 @@ from arraylens.libraries.numpy.dtypes import from_native as from_numpy
 from arraylens.libraries.numpy.dtypes import to_native as to_numpy
 from arraylens.libraries.registry import loaded
 from arraylens.model.dtype import DType, nullable
+from arraylens.model.spellings import MASKED
 from arraylens.model.text import clip
-
-_MASKED = {
-    "bool": "boolean",
-    **{f"{kind.lower()}{n}": f"{kind}{n}" for kind in ("Int", "UInt") for n in (8, 16, 32, 64)},
-    **{f"float{n}": f"Float{n}" for n in (32, 64)},
-}
 
 
 def from_native(native: Any) -> DType:
@@ -47,8 +42,8 @@ def to_native(dtype: DType) -> Any:
     """The dtype of a column with the same values, nullable if `dtype` is. Raises TypeError."""
     name = dtype.name
     match dtype.kind:
-        case "bool" | "int" | "uint" | "float" if dtype.nullable and name in _MASKED:
-            return pd.api.types.pandas_dtype(_MASKED[name])
+        case "bool" | "int" | "uint" | "float" if dtype.nullable and name in MASKED:
+            return pd.api.types.pandas_dtype(MASKED[name])
         case "string":
             return pd.api.types.pandas_dtype(name) if name == "str" else pd.StringDtype()
         case "categorical":
@@ -60,3 +55,12 @@ def to_native(dtype: DType) -> Any:
             if native.isbuiltin == 1:  # 2 is for a type that ml_dtypes adds
                 return native
     raise TypeError(f"pandas has no {dtype}")
+
+
+def from_spelling(text: str) -> DType | None:
+    """pandas's reading of a string, or of the name of a class such as `Int64Dtype`."""
+    cls = vars(pd).get(text) if text.endswith("Dtype") else None
+    try:
+        return from_native(cls() if cls else pd.api.types.pandas_dtype(text))
+    except (TypeError, ValueError, SyntaxError, ImportError, NotImplementedError):
+        return None

@@ -82,3 +82,18 @@ def _text(native: object) -> str:
     if isinstance(native, pl.List):
         return clip(f"List({from_native(native.inner)})", 200)
     return clip(str(native), 200)
+
+
+def from_spelling(text: str) -> DType | None:
+    """The dtype whose class has this name, such as `Utf8`."""
+    return dtype_of_class(cls) if isinstance(cls := vars(pl).get(text), type) else None
+
+
+def dtype_of_class(cls: type) -> DType | None:
+    """The dtype that a class of polars stands for. One that needs parameters stands for none."""
+    if not issubclass(cls, pl.DataType) or cls.__subclasses__():
+        return None
+    try:
+        return from_native(cls)
+    except TypeError:
+        return None

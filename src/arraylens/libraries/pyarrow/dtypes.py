@@ -4,19 +4,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from arraylens.model.dtype import DType, DTypeKind, Field, nullable, numeric, temporal
+from arraylens.model.dtype import DType, DTypeKind, Field, nullable, number, temporal
+from arraylens.model.spellings import REALS
 from arraylens.model.text import clip
 
-_NUMBERS = {
-    "bool": pa.bool_(),
-    **{
-        name: pa.type_for_alias(name)
-        for name in (
-            *(f"{family}{bits}" for family in ("int", "uint") for bits in (8, 16, 32, 64)),
-            *("float16", "float32", "float64"),
-        )
-    },
-}
+_NUMBERS = {name: pa.type_for_alias(name) for name in REALS}
 _NAMES = {native.id: name for name, native in _NUMBERS.items()}
 _KINDS: dict[str, DTypeKind] = {
     "string": "string",
@@ -29,10 +21,11 @@ _KINDS: dict[str, DTypeKind] = {
 
 
 def from_native(native: Any) -> DType:
-    """The library-neutral form of an Arrow type. `double` is a nullable `float64`."""
+    """The library-neutral form of an Arrow type."""
     spelling = clip(str(native), 200)
     if native.id in _NAMES:
-        return nullable(numeric(_NAMES[native.id], max(native.bit_width // 8, 1)), spelling)
+        # Arrow prints float32 as `float`, which in Python means another width.
+        return nullable(number(_NAMES[native.id]), _NAMES[native.id])
     if pa.types.is_timestamp(native):
         return nullable(temporal("datetime", native.unit, native.tz), spelling)
     if pa.types.is_duration(native):
@@ -74,3 +67,11 @@ def _itemsize(native: Any) -> int | None:
     except ValueError:  # the width varies
         return None
     return width
+
+
+def from_spelling(text: str) -> DType | None:
+    """Arrow's reading of a name such as `large_string` or `timestamp[ns]`."""
+    try:
+        return from_native(pa.type_for_alias(text.removesuffix("_")))
+    except ValueError:
+        return None

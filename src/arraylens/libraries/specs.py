@@ -1,0 +1,108 @@
+"""Reads any library's dtype object, or any spelling of one."""
+
+import functools
+import re
+
+from arraylens.libraries.introspect import is_a, package_of, type_name
+from arraylens.libraries.registry import adapter_for, capability, loaded
+from arraylens.model import spellings
+from arraylens.model.dtype import OBJECT, DType, nullable, number
+from arraylens.model.errors import InputError, did_you_mean
+from arraylens.model.text import clip
+
+MAX_SPELLING = 2000
+
+# After one of these, a name means what it does alone.
+_NEUTRAL_PREFIX = re.compile(r"(?:np|numpy|jnp|jax\.numpy|ml_dtypes|cp|cupy|dace|torch|onnx)\.")
+# After one of these, the library itself is asked.
+_OWNERS = {"pl": "polars", "pa": "pyarrow", "pd": "pandas"}
+_ZONED = re.compile(r"datetime64\[[mun]?s, [^\]]+\]")
+_AMBIGUOUS = {
+    **dict.fromkeys(
+        ("fp8", "float8"),
+        "has several forms. The usual ones are 'float8_e4m3fn' and 'float8_e5m2'.",
+    ),
+    "f16": "is a float of 16 bytes in NumPy and of 16 bits elsewhere. Write 'float16' or '<f16'.",
+}
+
+
+def dtype(spec: object) -> DType:
+    """The dtype that an object or a spelling stands for.
+
+    A name that libraries disagree on, such as `float`, has NumPy's meaning unless it has a
+    library's prefix. An integer is one of ONNX's element types.
+    """
+    if isinstance(spec, DType):
+        return spec
+    if is_a(spec, str):
+        return _from_text(str.__str__(spec).strip())
+    if type(spec) is int and 0 < spec < len(spellings.ONNX_NUMBERS):
+        return _from_text(spellings.ONNX_NUMBERS[spec] or "")
+    if spec is str or spec is bytes or spec is object:
+        return _known()[spec.__name__]
+    is_ctype = isinstance(spec, type) and package_of(type(spec)) == "_ctypes"
+    if type(spec) in (list, tuple, dict) or is_ctype:
+        if record := _ask("numpy", spec):
+            return record
+        raise InputError(f"NumPy cannot read this {type_name(spec)} as a dtype.")
+    found = adapter_for(type(spec)).describe(spec, False)
+    if found.kind == "dtype" and found.dtype:
+        return found.dtype
+    what = found.type_name if found.kind in ("class", "none") else f"This {type_name(spec)}"
+    hint = " Its own is describe(x).dtype." if found.dtype else ""
+    raise InputError(f"{what[0].upper()}{what[1:]} is not a dtype.{hint}")
+
+
+def _from_text(text: str) -> DType:
+    if len(text) > MAX_SPELLING:
+        raise InputError(f"The dtype is longer than {MAX_SPELLING:,} characters.")
+    known, bare = _known(), _NEUTRAL_PREFIX.sub("", text, 1)
+    if found := known.get(text) or known.get(bare):
+        return found
+    if bare.lower() in _AMBIGUOUS:
+        raise InputError(f"{text!r} {_AMBIGUOUS[bare.lower()]}")
+    if _ZONED.fullmatch(text):
+        return DType(clip(text, 200), "datetime", 8, nullable=True)
+    prefix, _, rest = text.partition(".")
+    if (owner := _OWNERS.get(prefix, prefix)) in _OWNERS.values():
+        found = _ask(owner, rest.removesuffix("()"))
+    elif not text.startswith("torch."):
+        askable = ("numpy", *(name for name in _OWNERS.values() if loaded(name, "dtypes")))
+        found = next(filter(None, (_ask(library, bare) for library in askable)), None)
+    if found:
+        return found
+    names = [name for name in known if ("." in name) == ("." in bare) or "Tensor" in bare]
+    nearest = did_you_mean(bare, names, 3) or did_you_mean(bare.lower(), names, 3)
+    raise InputError(f"No dtype is spelled {clip(text)!r}.{nearest}")
+
+
+def _ask(library: str, spec: object) -> DType | None:
+    """A library's own reading of a spelling."""
+    try:
+        module = capability(library, "dtypes")
+    except ImportError:
+        raise InputError(f"Reading this dtype needs {library}, which is not installed.") from None
+    assert module
+    found: DType | None = module.from_spelling(spec)
+    return found
+
+
+@functools.cache
+def _known() -> dict[str, DType]:
+    """The spellings that need no library."""
+    numbers = {name: number(name) for name in spellings.NUMBER_NAMES}
+    known = numbers | {
+        "object": OBJECT,
+        "str": DType("str", "string", None),
+        "bytes": DType("bytes", "bytes", None),
+        "string": DType("string", "string", None, nullable=True),
+        "category": DType("category", "categorical", None, nullable=True),
+    }
+    for found in list(known.values()):
+        others = [*found.aliases, *found.torch_classes, found.equivalents.get("c")]
+        if onnx := found.name in spellings.ONNX_NUMBERS and found.equivalents["onnx"]:
+            name = onnx.removeprefix("TensorProto.")
+            others += onnx, name, f"tensor({name.lower()})"
+        known |= {other: found for other in others if other}
+    known["float"] = numbers["float64"]  # as in NumPy, and unlike C
+    return known | {text: nullable(numbers[name], text) for name, text in spellings.MASKED.items()}
