@@ -2,6 +2,7 @@
 
 import json
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -101,6 +102,17 @@ CASES = {
 @pytest.mark.parametrize("code", CASES)
 def test_each_change_is_told_once_where_it_happened(code):
     assert lines(after(code)) == CASES[code]
+
+
+def test_a_lazy_frames_columns_are_compared_too():
+    frame = dd.from_pandas(samples.frame(), 1)
+    drifted = frame.astype({"score": "f8"}).rename(columns={"id": "key"})
+    diff = arraylens.diff(arraylens.report({"f": frame}), arraylens.report({"f": drifted}))
+    assert [(one.path, one.kind) for one in diff.differences] == [
+        ("f['key']", "added"),
+        ("f['score']", "dtype"),
+        ("f['id']", "removed"),
+    ]
 
 
 def test_a_diff_is_changes_by_variable():

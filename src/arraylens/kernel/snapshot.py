@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from arraylens.analysis import paths
 from arraylens.analysis.report.gather import gather
 from arraylens.kernel.holders import roots_of
+from arraylens.kernel.progress import run_showing_progress
 from arraylens.kernel.shell import Namespace, variables_in
 from arraylens.model.collector import collector_paused
 from arraylens.model.errors import InputError
@@ -26,8 +27,10 @@ def snapshot(namespace: Namespace, scope: Scope, mapped: bool = True) -> Job[Rep
 
 
 def take(namespace: Namespace, scope: Scope, mapped: bool = True) -> Report:
-    """The snapshot in one go. A scan may be long, so the collector runs during statistics."""
-    with contextlib.nullcontext() if scope.statistics else collector_paused():
+    """The snapshot in one go. Only statistics can take long."""
+    if scope.statistics:
+        return run_showing_progress(snapshot(namespace, scope, mapped), "Reading the values")
+    with collector_paused():
         return finish(snapshot(namespace, scope, mapped))
 
 

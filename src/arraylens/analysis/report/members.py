@@ -50,8 +50,8 @@ class _Tree(NamedTuple):
         return Member(label, path, found)
 
     def _members(self, value: object, path: str, found: Descriptor, depth: int) -> Iterator[Member]:
-        if found.kind == "frame" and (library := capability(found.library, "columns")):
-            for step, column in library.describe_columns(value):
+        if found.kind == "frame" and (columns := _columns(value, found)):
+            for step, column in columns:
                 noted = replace(column, findings=findings_for(column, "", {}))
                 yield Member(_label(step), step.code(path), noted)
             return
@@ -59,6 +59,18 @@ class _Tree(NamedTuple):
             member = self.grow(child, _label(step), step.code(path), depth + 1)
             if self.values or _has_schema(found) or holds_arrays(member.descriptor):
                 yield _advised(member, found) if member.descriptor.findings else member
+
+
+def _columns(frame: object, found: Descriptor) -> list[tuple[Step, Descriptor]]:
+    """A frame's columns, where there is a quicker way than through its children, or no other."""
+    if library := capability(found.library, "columns"):
+        return list(library.describe_columns(frame))
+    named = () if paths.count_children(frame) else found.columns  # a lazy frame does not open
+    rows = found.shape and found.shape[:1]
+    return [
+        (Step("item", one.name), Descriptor("series", "Series", found.library, one.dtype, rows))
+        for one in named
+    ]
 
 
 def _saved(found: Descriptor, values: bool) -> Descriptor:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from tqdm import tqdm  # type: ignore[import-untyped, unused-ignore]
+from tqdm import tqdm
 
 from arraylens.kernel.batch.handover import Handover, Stop
 from arraylens.kernel.batch.launch import Kernel, started
@@ -49,6 +49,7 @@ def run(
         total=len(cells),
         unit="cell",
         leave=False,
+        mininterval=0,
         disable=quiet or None,
     )
     with bar, started(name, Path(path).absolute().parent) as kernel:
