@@ -53,6 +53,12 @@ def test_diff_shows_what_changed_since(shell):
     assert shell.describe("word --diff before.json").endswith("1 variable removed.")
 
 
+def test_a_report_in_a_variable_is_no_difference(shell):
+    shell.run("import arraylens; before = arraylens.report()")
+    for _ in range(2):
+        shell.run("changes = arraylens.diff(before, arraylens.report()); assert not changes")
+
+
 def test_diff_keeps_to_a_saved_selection(shell):
     shell.describe("x batch['y'] -o before.json")
     assert shell.describe("--diff before.json") == "No differences."

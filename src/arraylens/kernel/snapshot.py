@@ -9,10 +9,11 @@ from arraylens.analysis.report.gather import gather
 from arraylens.kernel.holders import roots_of
 from arraylens.kernel.progress import run_showing_progress
 from arraylens.kernel.shell import Namespace, variables_in
+from arraylens.libraries.introspect import is_a
 from arraylens.model.collector import collector_paused
 from arraylens.model.errors import InputError
 from arraylens.model.job import Job, finish
-from arraylens.model.report import Scope
+from arraylens.model.report import Diff, Scope
 from arraylens.reports.report import Report
 
 
@@ -20,7 +21,9 @@ def snapshot(namespace: Namespace, scope: Scope, mapped: bool = True) -> Job[Rep
     """The report of a namespace. Unless `mapped`, its memory map is left empty."""
     roots = roots_of(namespace) if mapped else []  # first, since it counts references
     if scope.names is None:
-        return gather(Report, variables_in(namespace), roots, scope)
+        # Or `before = report()` would itself be a difference in the next report.
+        own = {k: v for k, v in variables_in(namespace).items() if not is_a(v, (Report, Diff))}
+        return gather(Report, own, roots, scope)
     chosen = {name: _value(name, namespace) for name in scope.names}
     owners = {owner for name in chosen for owner in _owners(name, namespace)}
     return gather(Report, chosen, [root for root in roots if root.name in owners], scope)
