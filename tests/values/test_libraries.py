@@ -86,7 +86,17 @@ def test_pandas_series_indexes_and_repeated_labels():
     assert scan(pd.DataFrame()).columns == ()
 
 
-def test_polars_wide_integers_and_queries():
+def test_arrows_encodings_are_decoded():
+    check(
+        scan(pa.RunEndEncodedArray.from_arrays([2, 3], [1.5, None])),
+        [1.5, 1.5, 0],
+        [False, False, True],
+    )
+    assert scan(pa.DictionaryArray.from_arrays([0, 1, 1], ["a", None])).missing_count == 2
+
+
+def test_polars_wide_integers_odd_names_and_queries():
+    check(scan(pl.DataFrame({"^a$": [1, None]}))["^a$"], [1, 0], [False, True])
     assert scan(pl.Series([2**100, None, 1], dtype=pl.Int128)).max == 2**100
     with pytest.raises(InputError, match="collect"):
         scan(pl.LazyFrame({"a": [1]}))

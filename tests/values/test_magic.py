@@ -96,5 +96,5 @@ meta, fine, lists = torch.ones(1, device='meta'), np.ones(3), pl.Series([[np.nan
         "No NaN or inf in 1 value.",
         "Skipped lazy, query, wrapped. Lazy, so it was not computed.",
         "Skipped meta. This Tensor has a dtype but no values.",
-        "Skipped lists. Lists and records inside a column are not searched.",
+        "Skipped lists. Elements of type List(Float64) are not searched.",
     ]

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 from arraylens import scan
+from arraylens.analysis.values import tally
 from arraylens.model.errors import InputError
 from tests.values.oracle import check, scratch
 
@@ -149,6 +150,13 @@ def test_a_histogram_from_a_sample_says_so_and_is_not_fooled_by_a_period():
     assert sum(stats.histogram.counts) == pixels.size
     assert [n for n in stats.histogram.counts if n > 99] == pytest.approx([2**20] * 4, rel=0.03)
     assert not scan(pixels[:100_000]).histogram.sampled
+
+
+def test_very_many_blocks_take_turns_in_the_sample(tiny_blocks, monkeypatch):
+    monkeypatch.setattr(tally, "_MOST_PIECES", 50)
+    histogram = scan(np.repeat([0, 1], [6000, 2000])).histogram
+    assert histogram.sample < 400
+    assert histogram.counts == pytest.approx((6000, 2000), rel=0.1)
 
 
 def test_a_broadcast_array_is_read_once_whatever_its_size():

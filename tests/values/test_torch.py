@@ -143,6 +143,7 @@ def freed():
         (lambda: torch.nn.LazyLinear(2).weight, "no values"),
         (lambda: torch.nested.nested_tensor([torch.ones(1), torch.ones(2)]), "ragged"),
         (lambda: torch.empty(2, dtype=torch.float4_e2m1fn_x2), "packed"),
+        (lambda: torch.empty(2, dtype=torch.uint4), "packed"),
         (freed, "storage freed"),
     ],
 )

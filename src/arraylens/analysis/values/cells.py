@@ -48,7 +48,7 @@ def cell_number(item: Any) -> float | Mark | None:
     if is_a(item, (float, complex, np.inexact)):
         if not np.isfinite(item):
             return "nan" if np.isnan(item) else "inf"
-        number = abs(complex(item)) if is_a(item, (complex, np.complexfloating)) else float(item)
+        number = float(np.abs(item)) if is_a(item, (complex, np.complexfloating)) else float(item)
         return number if math.isfinite(number) else None
     return (
         float(item) if is_a(item, (int, np.integer, np.bool_)) and abs(int(item)) < 1e308 else None

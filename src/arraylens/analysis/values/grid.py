@@ -116,9 +116,7 @@ def _read(
 def _filled(reader: Reader, window: Window) -> Values:
     shape = shape_of(window)
     data, missing = Values(np.empty(shape)) if 0 in shape else reader.read(window)
-    if missing is None or missing.dtype.names:  # a record is shown even if a field is masked
-        missing = np.zeros(shape, bool)
-    return Values(data, missing)
+    return Values(data, np.zeros(shape, bool) if missing is None else missing)
 
 
 def _table_sheet(table: Table, rows: slice, columns: slice) -> Sheet:

@@ -16,7 +16,6 @@ from arraylens.model.text import clip
 from arraylens.model.values import Hunt, Sighting, Skipped
 
 _LAZY = "Lazy, so it was not computed."
-_NESTED = "Lists and records inside a column are not searched."
 _FLAWLESS = ("bool", "int", "uint", "quantized", "string", "bytes", "datetime", "timedelta")
 _FLOATS = frozenset(
     (float, complex, np.float16, np.float32, np.float64, np.complex64, np.complex128)
@@ -92,8 +91,8 @@ def _search(path: str, source: Source) -> Job[list[Outcome]]:
             inner = functools.reduce(lambda base, step: step.code(base), steps, path)
             outcomes += yield from portion(_search(inner, column), position, source.width)
         return outcomes
-    if source.dtype.kind in ("list", "struct"):
-        return [Skipped(path, _NESTED)]
+    if source.dtype.kind in ("list", "struct", "other"):
+        return [Skipped(path, f"Elements of type {clip(str(source.dtype))} are not searched.")]
     if source.dtype.kind in _FLAWLESS:
         return []
     tally = yield from tally_of(source, flaws_only=True)

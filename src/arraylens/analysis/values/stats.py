@@ -20,6 +20,7 @@ from arraylens.model.values import Histogram, Number, Stats
 
 _COUNTS = ("size", "finite_count", "nan_count", "inf_count", "missing_count", "zero_count")
 _SMALLEST_SAMPLE = 32
+_LONGEST_INTEGER = 2048  # bits; Python refuses to print a far longer one
 
 Counted = tuple[tuple[int, ...], Tally]
 
@@ -110,7 +111,7 @@ def _stats(reader: Reader, shape: tuple[int, ...], tally: Tally) -> Stats:
             counts = counts_for(tally.pieces, edges, count, reader.calculator)
         exact = all(piece.whole for piece in tally.pieces)
         sample = None if exact else sum(len(piece.values) for piece in tally.pieces)
-        plain = not tally.unit and isinstance(edges[0], int | float)
+        plain = not tally.unit and isinstance(edges[0], float)
         found = {
             "min": show(low),
             "max": show(high),
@@ -149,6 +150,8 @@ def _number(unit: Any, reader: Reader, number: Any) -> Number:
     """An element, exactly."""
     if unit:
         return time_text(np.int64(min(number, 2**63 - 1)).astype(unit), reader.zone)
+    if isinstance(number, int) and number.bit_length() > _LONGEST_INTEGER:
+        return _rounded(Decimal(number))
     if isinstance(number, int | float):
         return number
     exact = not isinstance(number, Decimal) and float(number) == number

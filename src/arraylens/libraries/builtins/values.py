@@ -50,7 +50,7 @@ def source(value: Any, found: Descriptor) -> Reader | Table | None:
 def _gather(items: list[Any], shape: tuple[int, ...], window: Window, found: Descriptor) -> Values:
     """The same window of each item, flat."""
     classes = set(map(type, items))
-    if not shape and all(cls in _EXACT or issubclass(cls, np.number) for cls in classes):
+    if not shape and all(map(_is_number, classes)):
         return Values(_typed(items, classes))
     if shape and all(issubclass(cls, _SEQUENCES) for cls in classes):
         rows = [_sliced(item, shape[0], window[0], found) for item in items]
@@ -60,12 +60,17 @@ def _gather(items: list[Any], shape: tuple[int, ...], window: Window, found: Des
         return Values(objects(items))
     parts = [_part(item, shape, window, found) for item in items]
     arrays = [part.data.ravel() for part in parts]
-    mixed = len({array.dtype for array in arrays}) > 1  # promotion could round
+    mixed = len({a.dtype.kind if a.dtype.kind in "mM" else a.dtype for a in arrays}) > 1
+    # Promoting numbers of mixed dtypes could round them.
     data = np.concatenate(arrays, dtype=object if mixed else None)
     if all(part.missing is None for part in parts):
         return Values(data)
     masks = [np.zeros(p.data.size, bool) if p.missing is None else p.missing.ravel() for p in parts]
     return Values(data, np.concatenate(masks))
+
+
+def _is_number(cls: type) -> bool:
+    return cls in _EXACT or (issubclass(cls, np.number) and not issubclass(cls, np.timedelta64))
 
 
 def _part(item: Any, shape: tuple[int, ...], window: Window, found: Descriptor) -> Values:

@@ -57,6 +57,8 @@ def computable(data: Array, missing: Any = None) -> Values:
     elif native.isbuiltin == 2:  # another package's, such as bfloat16
         with np.errstate(invalid="ignore"):
             data = data.astype(_WIDER.get(from_native(native).kind, object))
+    if missing is not None and missing.dtype.names:  # a record with any field masked
+        missing = missing.copy()[..., None].view(np.bool_).any(axis=-1)
     absent: Any = None
     if native.kind in "mM":
         absent = np.isnat(data)

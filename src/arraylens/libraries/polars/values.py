@@ -55,7 +55,8 @@ def _reader(sliced: Callable[[int, int], Any], length: int, native: Any) -> Read
 
     def cut(window: Window) -> pl.Series:
         (part,) = window
-        piece = pl.Series._from_pyseries(sliced(part.start, part.stop - part.start))
+        # A series's methods would take a name such as `^a$` for a pattern.
+        piece = pl.Series._from_pyseries(sliced(part.start, part.stop - part.start)).alias("")
         return piece if part.step == 1 else piece.gather_every(part.step)
 
     def read(window: Window) -> Values:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from arraylens.libraries.introspect import is_a
 from arraylens.libraries.numpy.values import array_reader
@@ -18,6 +19,8 @@ from arraylens.libraries.reading import (
     unreadable,
 )
 from arraylens.model.descriptor import Descriptor
+
+_DECODERS = {pa.DictionaryType: pc.dictionary_decode, pa.RunEndEncodedType: pc.run_end_decode}
 
 
 def source(value: Any, found: Descriptor) -> Reader | Table | None:
@@ -34,8 +37,8 @@ def source(value: Any, found: Descriptor) -> Reader | Table | None:
 
 
 def _reader(array: Any) -> Reader:
-    encoded = pa.types.is_dictionary(array.type)
-    native = array.type.value_type if encoded else array.type
+    decode = _DECODERS.get(type(array.type))
+    native = array.type.value_type if decode else array.type
     plain = _numpy_dtype(native)
 
     def cut(window: Window) -> Any:
@@ -45,7 +48,9 @@ def _reader(array: Any) -> Reader:
         return piece.combine_chunks() if is_a(piece, pa.ChunkedArray) else piece
 
     def read(window: Window) -> Values:
-        piece = cut(window).dictionary_decode() if encoded else cut(window)
+        piece = decode(cut(window)) if decode else cut(window)
+        if pa.types.is_time(native):  # Python's times have no nanoseconds
+            piece = piece.cast(pa.string())
         if plain is None:
             return Values(objects(piece.to_pylist()), _nulls(piece))
         if plain == np.bool_:
@@ -57,7 +62,8 @@ def _reader(array: Any) -> Reader:
 
     def skim(window: Window) -> Values:
         (part,) = window
-        return Values(None, _nulls(array.slice(part.start, part.stop - part.start)))
+        piece = array.slice(part.start, part.stop - part.start)
+        return Values(None, _nulls(decode(cut(window)) if decode else piece))
 
     has_numbers = plain is not None or pa.types.is_decimal(native)
     zone = getattr(native, "tz", None)

@@ -21,6 +21,7 @@ from arraylens.libraries.reading import (
 )
 from arraylens.libraries.torch.tensors import Base, unobserved
 from arraylens.model.descriptor import Descriptor
+from arraylens.model.dtype import DType
 
 # torch has uint16 and uint32, but few operations on them.
 _NARROW = (*(name for name in NARROW_DTYPES if name not in ("uint16", "uint32")), "bfloat16")
@@ -56,7 +57,7 @@ def source(value: Any, found: Descriptor) -> Reader | None:
         tensor = Base.detach(value)
         if tensor.dtype in _QUANTIZED:
             return _quantized(tensor, found)
-        if found.dtype.kind in ("other", "quantized") or found.dtype.name.endswith("_x2"):
+        if found.dtype.kind in ("other", "quantized") or _is_packed(found.dtype):
             raise unreadable(found, f"has packed {found.dtype} elements, which torch cannot read")
         if tensor.layout is not torch.strided:
             return sparse_reader(found, _storage(tensor, found), _NARROW)
@@ -73,6 +74,10 @@ def source(value: Any, found: Descriptor) -> Reader | None:
         return (
             on_device(reader, tensor) if tensor.is_cuda and tensor.dtype != torch.uint64 else reader
         )
+
+
+def _is_packed(dtype: DType) -> bool:
+    return dtype.kind != "bool" and (dtype.bits or 0) < 8
 
 
 def on_device(reader: Reader, tensor: torch.Tensor) -> Reader:

@@ -114,7 +114,7 @@ def rounded_text(number: Number | None, spread: Number | None, digits: int = 6) 
     if not isinstance(number, float | complex):
         return "" if number is None else str(number)
     size = max(abs(number.real), abs(number.imag))
-    if size and isinstance(spread, float):
+    if 0 < size < math.inf and isinstance(spread, float):
         digits += max(int(math.log10(size) - math.log10(spread)), 0) if spread else 0
     return f"{number:.{digits}g}" if digits < 17 else str(number).strip("()")
 
