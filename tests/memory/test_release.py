@@ -30,6 +30,11 @@ WRAPPERS = [
     *("[{}]", "({}, 1)", "dict(k={})", "collections.deque([{}])", "Box({})", "Box({}).get"),
     *("cyclic({})", "closure({})", "functools.partial(print, {})", "{{Box({})}}", "ragged({})"),
     *("{{Box({}): 1}}", "(v for v in [{}])", "iter([{}])", "lambda v={}: v", "ValueError({})"),
+    *(
+        "[*range(20), closure({})]",
+        "[*map(Box, range(20)), Box({})]",
+        "pd.Series(ragged([{}]), copy=False)",
+    ),
     "type('Config', (), dict(value={}, __module__='__main__'))",
 ]
 
@@ -119,6 +124,14 @@ def test_a_reference_from_outside_the_namespace_makes_the_promise_uncertain():
     assert "72 B?" in repr(memory(notebook.names))
     del elsewhere
     assert notebook.holder("a").certain
+
+
+def test_a_group_that_something_outside_refers_to_is_uncertain():
+    notebook = Notebook("inner = cyclic(np.zeros(9)); outer = alias = Box(inner)")
+    elsewhere = notebook.names["inner"]
+    assert not memory(notebook.names).groups[0].certain
+    del elsewhere
+    assert memory(notebook.names).groups[0].certain
 
 
 def test_borrowed_memory_makes_the_promise_uncertain():

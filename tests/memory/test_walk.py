@@ -21,6 +21,12 @@ class Slotted:
     data: object
 
 
+def family(n):
+    members = []
+    members += (Plain(siblings=members) for _ in range(n))
+    return members
+
+
 def paths_in(value, indirect=False):
     return [found.path for found in Walk(indirect).arrays("x", value)]
 
@@ -86,6 +92,23 @@ def test_one_array_among_many_scalars_is_found(wrap):
     value.insert(1234, wrap(np.zeros(1)))
     (path,) = paths_in(value)
     assert path.startswith("x[1234]")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: collections.Counter(range(n)),
+        lambda n: collections.defaultdict(list, {i: [0.5] for i in range(n)}),
+        lambda n: collections.deque(map(Slotted, range(n))),
+        lambda n: [Plain(text="a", pair=(i, None)) for i in range(n)],
+        lambda n: [[0] * n] * n,
+        family,
+    ],
+)
+def test_long_plain_data_is_skimmed_within_the_limit(monkeypatch, make):
+    monkeypatch.setattr(walk, "MAX_MEMBERS", 1000)
+    walked = Walk(indirect=True)
+    assert (list(walked.arrays("x", make(3000))), walked.left_out) == ([], [])
 
 
 def test_modules_and_their_globals_are_not_entered():

@@ -5,8 +5,8 @@ It goes through adapters' trees. A library whose values hold more than their tre
 """
 
 import gc
-import sys
-from collections import deque
+import types
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -20,7 +20,7 @@ from arraylens.model.extent import Link
 from arraylens.model.path import Step
 from arraylens.model.text import clip
 
-MAX_MEMBERS = 2_000_000
+MAX_MEMBERS = 1_000_000
 """The members that one walk reads one by one."""
 
 MIN_MEMBERS = 1000
@@ -29,12 +29,15 @@ MIN_MEMBERS = 1000
 MAX_DEPTH = 50
 """The steps in a path."""
 
-SKIM_RATE = 25
+SKIM_RATE = 50
 """Plain data, such as a list of strings, is skimmed in bulk. This many items count as a member."""
 
 _SKIMMED_FROM = 16
-_PLAIN = frozenset((list, tuple, dict, set, frozenset))
+_SKIMMED_LEVELS = 8
+_SIZED = frozenset((list, tuple, dict, set, frozenset))
 _DISCRETE = frozenset((str, bytes, int, bool, type(None)))
+# These lead to shared scopes, so a skim hands them to the walk.
+_SCOPED = (type, types.FunctionType)
 _ARRAY_KINDS = ("array", "frame", "series", "index")
 # Through any of these a walk would reach the whole process.
 _MACHINERY = frozenset(
@@ -86,14 +89,13 @@ class Walk:
     ) -> None:
         self.left_out: list[Finding] = []
         """What the calls so far did not read, and why."""
-        self.returns = 0
-        """How often the last call came back to a value from which it started."""
         self._indirect, self._also = indirect, also
         self._budget = MAX_MEMBERS
         self._sorts: dict[int, _Sort] = {}
         modules = filter(None, (loaded(library, "links") for library in LIBRARIES))
         self._special = {id(cls): read for module in modules for cls, read in module.LINKS.items()}
-        self._barren: dict[int, object] = {}
+        self._opened: dict[int, object] = {}
+        self._skimmed: dict[int, tuple[object, list[object]]] = {}
 
     def arrays(self, name: str, value: object) -> Iterator[Found]:
         """The arrays in a variable, nearest first. A container is opened by one path only."""
@@ -101,10 +103,9 @@ class Walk:
 
     def arrays_under(self, name: str, starts: Sequence[tuple[str, object]]) -> Iterator[Found]:
         """The same from several paths, which `name` stands for in `left_out`."""
-        self._budget, self.returns = max(self._budget, MIN_MEMBERS), 0
+        self._budget = max(self._budget, MIN_MEMBERS)
         near: _Queue = deque([(path, value, 0, None) for path, value in starts])
         far: _Queue = deque()
-        first = {id(value) for _, value in starts}
         seen: dict[int, object] = {}  # holding each value keeps its id from being reused
         gaps: dict[str, str] = {}
         also = self._also
@@ -125,7 +126,6 @@ class Walk:
                     if self._budget < 0:
                         gaps["too-many"] = f"the walk ends after {MAX_MEMBERS:,} members"
                         break
-                    self.returns += id(member) in first
                     if self._sort_of(member).role == "closed" and not (also and also(member)):
                         continue
                     if step and spelled and depth < MAX_DEPTH:
@@ -141,6 +141,10 @@ class Walk:
             for code, why in gaps.items()
         )
 
+    def references(self) -> Counter[int]:
+        """For each id, the references to it from all that the walk has opened."""
+        return Counter(map(id, gc.get_referents(*self._opened.values())))
+
     def _sort_of(self, value: object) -> _Sort:
         cls = type(value)
         sort = self._sorts.get(id(cls))
@@ -151,39 +155,62 @@ class Walk:
         return sort
 
     def _links(self, value: Any, sort: _Sort) -> Iterable[Link]:
-        if _is_shared_scope(value) or (type(value) in _PLAIN and self._is_barren(value)):
+        if _is_shared_scope(value) or (type(value) in _SIZED and not value):
             return
+        if (rest := self._skim(value, sort)) is not None:
+            yield from ((None, scoped) for scoped in rest)
+            return
+        self._opened[id(value)] = value
         if sort.links:
             yield from sort.links(value)
-        elif sort.role == "container" and sort.adapter.tree:
-            yield from sort.adapter.tree.children(value, 0, self._budget + 1)
+        elif sort.adapter.tree and not sort.adapter.extents:
+            yield from sort.adapter.tree.children(value, 0, max(self._budget, 0) + 1)
         # A list's items are all that it holds, and an array's extents stand for its insides.
         done = type(value) is list or type(value) is tuple or sort.adapter.extents
         if self._indirect and not done:
             yield from ((None, referent) for referent in gc.get_referents(value))
 
-    def _is_barren(self, container: Any) -> bool:
-        """Whether a plain container holds only scalars, at any depth. False where that is dear."""
-        if id(container) in self._barren or not container:
-            return True
-        level, size = [container], len(container)
-        allowed = self._budget * SKIM_RATE if size >= _SKIMMED_FROM else 0
-        for _ in range(8):
-            allowed -= size
-            if allowed < 0:
-                return False
-            self._budget -= size // SKIM_RATE
-            items = level[0] if len(level) == 1 and type(level[0]) is list else None
-            items = items or gc.get_referents(*level)
-            classes = set(map(type, items))
-            if not all(map(_DISCRETE.__contains__ if self._also else _is_scalar, classes - _PLAIN)):
-                return False
-            level = [item for item in items if type(item) in _PLAIN] if classes & _PLAIN else []
-            size = sum(map(len, level))
-            if not size:
-                self._barren[id(container)] = container
-                return True
-        return False
+    def _skim(self, container: Any, sort: _Sort) -> list[object] | None:
+        """Reads a long container a level at a time. If no array is in it, gives the classes and
+        functions that are; otherwise, or where that is dear to learn, None."""
+        if id(container) in self._skimmed:
+            return self._skimmed[id(container)][1]
+        tree = sort.adapter.tree if sort.adapter.library == "builtins" else None
+        size = tree.count(container) if tree else len(container) if type(container) in _SIZED else 0
+        if size < _SKIMMED_FROM:
+            return None
+        level, scoped, seen = [container], list[object](), {id(container)}
+        for depth in range(_SKIMMED_LEVELS):
+            if size > self._budget * SKIM_RATE:
+                return None
+            items = container if type(container) is list and not depth else gc.get_referents(*level)
+            self._budget -= len(items) // SKIM_RATE
+            inner = self._containers_among(items)
+            if inner is None:
+                return None
+            level = []
+            for item in inner:
+                if id(item) not in seen:
+                    seen.add(id(item))
+                    (scoped if issubclass(type(item), _SCOPED) else level).append(item)
+            if not level:
+                self._skimmed[id(container)] = container, scoped
+                return scoped
+            size = sum([len(item) for item in level if type(item) in _SIZED])
+        return None
+
+    def _containers_among(self, items: list[Any]) -> list[Any] | None:
+        """The items that may hold more; None if an item needs the walk's own attention."""
+        inner = set()
+        for cls in set(map(type, items)):
+            sort = self._sorts.get(id(cls)) or self._sort_of(
+                next(i for i in items if type(i) is cls)
+            )
+            if sort.role == "container" and not sort.links:
+                inner.add(cls)
+            elif sort.role != "closed" or (self._also and cls not in _DISCRETE):
+                return None
+        return [item for item in items if type(item) in inner] if inner else []
 
 
 def _is_scalar(cls: type) -> bool:
@@ -193,7 +220,11 @@ def _is_scalar(cls: type) -> bool:
 def _role(value: object, adapter: Adapter) -> _Role:
     if adapter.extents:
         return "array"
-    if _is_scalar(type(value)) or is_a(value, type(sys)) or package_of(type(value)) in _MACHINERY:
+    if (
+        _is_scalar(type(value))
+        or is_a(value, types.ModuleType)
+        or package_of(type(value)) in _MACHINERY
+    ):
         return "closed"
     # A lazy array has no allocations, so only its descriptor tells.
     return (

@@ -1,6 +1,7 @@
 """Walks from each root, and sorts the pieces that it finds into allocations."""
 
 import types
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -72,15 +73,17 @@ class Allocation(Struct, gc=False):
 class Account(Struct, gc=False):
     """What the walk learnt about a root that holds something.
 
-    A `bare` root is one array, and so in no reference cycle. Nothing else refers to the value of
-    an `unreferenced` one. `detach` is code that drops its autograd graphs.
+    A `bare` root is one array alone, and so in no reference cycle. `detach` is code that drops its
+    autograd graphs. Something that the walk did not meet refers to a `referenced` one, though if
+    it `is_array`, that may be just a view.
     """
 
     kind: HolderKind
     release: str
+    is_array: bool
     bare: bool
-    unreferenced: bool
     detach: str | None
+    referenced: bool = False
 
 
 @dataclass(slots=True)
@@ -111,14 +114,9 @@ def read_ledger(roots: Sequence[Root]) -> Job[Ledger]:
             yield done / len(roots)
         entries += _lent_bytes(root)
         if len(entries) > before:
-            graphs = any(entry.in_graph for entry in entries[before:])
-            ledger.accounts[root.name] = Account(
-                root.kind,
-                root.release,
-                len(arrays) == 1 and arrays[0].path == root.name and arrays[0].spelled,
-                root.referrers <= walk.returns,
-                detaching(arrays) if graphs and root.kind == "variable" else None,
-            )
+            ledger.accounts[root.name] = _account(root, arrays, entries[before:])
+    for name in _referenced(roots, walk.references()) & ledger.accounts.keys():
+        ledger.accounts[name].referenced = True
     ledger.left_out += walk.left_out
     ledger.complete = not any(gap.code == "too-many" for gap in walk.left_out)
     is_file = file_test()
@@ -129,6 +127,26 @@ def read_ledger(roots: Sequence[Root]) -> Job[Ledger]:
                 allocation
             )
     return ledger
+
+
+def _account(root: Root, arrays: list[Found], entries: list[Entry]) -> Account:
+    is_array = bool(arrays) and arrays[0].path == root.name and arrays[0].spelled
+    graphs = root.kind == "variable" and any(entry.in_graph for entry in entries)
+    detach = detaching(arrays) if graphs else None
+    return Account(root.kind, root.release, is_array, is_array and len(arrays) == 1, detach)
+
+
+def _referenced(roots: Sequence[Root], known: Counter[int]) -> set[str]:
+    """The variables whose values have more references than the roots and the walk account for."""
+    known.update(id(value) for root in roots for _, value in root.starts)
+    # A hidden holder refers to each of its values from more places than it lists.
+    hidden = {id(value) for root in roots if root.kind != "variable" for _, value in root.starts}
+    return {
+        root.name
+        for root in roots
+        for _, value in root.starts
+        if root.referrers >= known[id(value)] and id(value) not in hidden
+    }
 
 
 def entries_of(root: str, found: Found) -> list[Entry]:

@@ -36,7 +36,10 @@ def memory_map(roots: Sequence[Root], partial: bool = False) -> Job[MemoryMap]:
 
 def variable_memory(roots: Sequence[Root], path: str, value: object) -> Job[VariableMemory]:
     """What the value at a path shares with the roots and, for a variable, what it would free."""
-    ours = [e for found in Walk().arrays(path, value) for e in entries_of(path, found)]
+    arrays = list(Walk(indirect=True).arrays(path, value))
+    if not arrays:
+        return VariableMemory(path, {})
+    ours = [entry for found in arrays if found.spelled for entry in entries_of(path, found)]
     ledger = yield from read_ledger(roots)
     releases = Releases(ledger)
     holders = {holder.name: holder for holder in releases.holders()}

@@ -29,7 +29,7 @@ class Releases:
         ledger, found = self._ledger, []
         for name, held, freed in _held_and_freed(self.shares):
             account = ledger.accounts[name]
-            certain = not freed or (account.unreferenced and self._is_certain([(name,)]))
+            certain = not freed or (not account.referenced and self._is_certain([(name,)]))
             found.append(Holder(name, account.kind, held, freed, self._code([name]), certain))
         saved = (a for a in ledger.allocations if all(entry.in_graph for entry in a.entries))
         for name, held, freed in _held_and_freed(_sizes_by_roots(saved)):
@@ -50,7 +50,10 @@ class Releases:
             inside = set(names).issuperset
             parts = [part for name in names for part in filed.get(name, ()) if inside(part)]
             freed = _sum(self.shares[part] for part in parts)
-            found.append(HolderGroup(names, freed, self._code(names), self._is_certain(parts)))
+            accounts = (self._ledger.accounts[name] for name in names)
+            referenced = any(account.referenced and not account.is_array for account in accounts)
+            certain = not referenced and self._is_certain(parts)
+            found.append(HolderGroup(names, freed, self._code(names), certain))
         return sorted(found, key=lambda group: (-sum(group.freed.values()), group.names))
 
     def _is_certain(self, parts: Iterable[Names]) -> bool:

@@ -18,7 +18,7 @@ def element_links(value: Array) -> Iterator[Link]:
     if array.dtype.kind == "O":
         probes = array.flat[:: max(array.size // PROBES, 1)]
         if not all(item is None or adapter_for(type(item)).preview for item in probes):
-            yield from ((None, item) for item in array.flat)
+            yield None, array.tolist()
 
 
 LINKS = {np.ndarray: element_links}
