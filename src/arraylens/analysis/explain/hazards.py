@@ -1,0 +1,169 @@
+"""What may go wrong without an error. Each check looks at one step."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+from arraylens.analysis.explain import rules
+from arraylens.analysis.explain.operations import COMPARISONS
+from arraylens.analysis.explain.rules import name_of, rank, width
+from arraylens.libraries.introspect import MISSING
+from arraylens.libraries.standin import Call, Term
+from arraylens.model.dtype import DType
+from arraylens.model.explanation import library_name
+from arraylens.model.text import bytes_text, tuple_text
+
+Hazard = tuple[str, str]
+"""A stable code and a sentence."""
+
+_PROMOTING = ("elementwise", "matmul", "contract", "join")
+_CLOSED = frozenset(
+    """add subtract multiply floor_divide remainder power maximum minimum where concatenate stack
+    hstack vstack matmul dot clip""".split()  # noqa: SIM905
+)
+"""Operations that give integers for integers."""
+
+_AT_HOME = ({"numpy", "pandas"}, {"numpy", "polars"})
+
+
+def hazards_of(call: Call, result: Term | None) -> Iterator[Hazard]:
+    """The hazards of one step, whether or not it has a result."""
+    yield from call.hazards
+    if len(call.operands) > 1:
+        yield from _mixtures(call, result)
+    if result is None or not result.library or not result.found.dtype:
+        return
+    if call.family in _PROMOTING:
+        given = rules.inputs(call)
+        if "dtype" not in call.keywords and all(len(term.found.totals) < 2 for term in given):
+            yield from _narrowing(call, given, result)
+            if any(term.found.dtype != result.found.dtype for term in given):
+                yield from _widening(call, given, result)
+                yield from _rounding(call, given, result)
+        yield from _wrapping(call, given, result)
+        yield from _squaring(call, result)
+    elif result.memory == "copy" and _usually_views(call) and result.found.nbytes:
+        source, size = name_of(call.operands[0]), bytes_text(result.found.nbytes)
+        yield "hidden-copy", f"{call.name} copies {size}, so a write to it will not reach {source}."
+
+
+def _usually_views(call: Call) -> bool:
+    first = call.operands[0] if call.operands else None
+    if first is None or first.found.strides is None or "copy" in call.keywords:
+        return False
+    return call.name in ("reshape", "reshape_as", "ravel") or (call.name, first.library) == (
+        "flatten",
+        "torch",
+    )
+
+
+def _mixtures(call: Call, result: Term | None) -> Iterator[Hazard]:
+    if call.family not in _PROMOTING:
+        return
+    arrays = [t for t in call.operands if not t.is_python and t.found.kind != "scalar"]
+    for a, b in itertools.pairwise(arrays):
+        libraries = {a.library, b.library}
+        if len(libraries) > 1 and libraries not in _AT_HOME:
+            pair = " and ".join(f"{name_of(t)} is from {library_name(t.library)}" for t in (a, b))
+            yield "mixed-libraries", f"{pair}, so the outcome hangs on whose rules apply."
+            return
+        devices = {t.found.device for t in (a, b) if t.found.shape or t.found.device != "cpu"}
+        if len(devices - {None}) > 1:
+            yield (
+                "mixed-devices",
+                f"{name_of(a)} is on {a.found.device} and {name_of(b)} on {b.found.device}.",
+            )
+            return
+
+
+def _widening(call: Call, given: list[Term], result: Term) -> Iterator[Hazard]:
+    if rank(result) < 2 or not result.found.shape:
+        return
+    arrays = [term for term in given if not term.is_python and term.found.shape]
+    narrow = [term for term in arrays if rank(term) > 1 and width(term) < width(result)]
+    if not narrow and width(result) == 8 and all(width(term) < 8 for term in arrays):
+        narrow = [term for term in arrays if rank(term) == 1 and width(term) <= 2]
+    for term in narrow[:1]:
+        times = width(result) // width(term)
+        cost = "twice" if times == 2 else f"{times} times"
+        was, now = term.found.dtype, result.found.dtype
+        yield "widening", f"{name_of(term)} is widened from {was} to {now}, {cost} the memory."
+
+
+def _rounding(call: Call, given: list[Term], result: Term) -> Iterator[Hazard]:
+    dtype = result.found.dtype
+    if not dtype or not dtype.is_float or not dtype.format or call.name not in _CLOSED:
+        return
+    floats = [term for term in given if rank(term) > 1]
+    # Beside a Python float or a float64, the user has asked for as much as there is.
+    if floats and (width(result) >= 8 or all(term.is_python for term in floats)):
+        return
+    for term in given:
+        own = term.found.dtype if term.found.shape and not term.is_python else None
+        if own and own.is_int and not own.fits_in(dtype):
+            message = f"The integers of {name_of(term)} go through {dtype}"
+            limit = f"2**{dtype.format.precision}"
+            yield "integer-rounding", f"{message}, which rounds those past {limit}."
+            return
+
+
+def _narrowing(call: Call, given: list[Term], result: Term) -> Iterator[Hazard]:
+    dtype = result.found.dtype
+    for term in given if dtype and len(given) > 1 else ():
+        number = term.value if term.found.kind == "scalar" else MISSING
+        if call.name == "power" and term is given[-1] and term.is_python:
+            continue
+        if isinstance(number, int | float):
+            if dtype and (problem := _misfit(number, dtype)):
+                yield (
+                    "weak-scalar",
+                    f"{name_of(term)} does not widen {dtype}, in which it {problem}.",
+                )
+        elif (
+            result.found.shape and result.memory != "in place" and rules.is_overruled(term, result)
+        ):
+            message = f"{name_of(term)} is {term.found.dtype} but does not widen the result"
+            yield "weak-scalar", f"{message}, so its value may not fit {dtype}."
+
+
+def _misfit(number: float, dtype: DType) -> str | None:
+    values = dtype.format
+    if not values or dtype.kind == "bool" or not 0 < abs(number) < math.inf:
+        return None
+    if not values.lowest <= number <= values.highest:
+        return "wraps around" if dtype.is_int else "is too large"
+    return "rounds to zero" if not dtype.is_int and abs(number) <= values.step / 2 else None
+
+
+def _wrapping(call: Call, given: list[Term], result: Term) -> Iterator[Hazard]:
+    dtype = result.found.dtype
+    if not dtype or dtype.kind != "uint":
+        return
+    limit = 2 ** (dtype.bits or 0)
+    if call.name in ("subtract", "negative"):
+        yield "unsigned-wrap", f"The result is {dtype}, so -1 wraps around to {limit - 1:,}."
+    elif limit == 256 and call.name in ("add", "multiply", "square", "power", "matmul"):
+        # A mask cannot enlarge a product, and adding a number is more often counting than mixing.
+        plain = any(rank(t) == 0 or (t.is_python and call.name == "add") for t in given)
+        if not plain:
+            yield "unsigned-wrap", f"The result is {dtype}, so {limit} wraps around to 0."
+
+
+def column_and_vector(call: Call) -> tuple[Term, Term] | None:
+    """Operands of shapes `(..., n, 1)` and `(..., n)`, unless that axis was added on purpose."""
+    for column, vector in itertools.permutations(rules.broadcasting(call)[:3], 2):
+        shape = column.found.shape or ()
+        if shape == (*(vector.found.shape or ()), 1) and shape[-2] not in (0, 1):
+            deliberate = ("None", "newaxis", "unsqueeze", "expand_dims", "reshape", "view")
+            if column.step is None or not any(word in column.source for word in deliberate):
+                return column, vector
+    return None
+
+
+def _squaring(call: Call, result: Term) -> Iterator[Hazard]:
+    if pair := column_and_vector(call):
+        column, vector = (f"{name_of(t)} {tuple_text(t.found.shape or ())}" for t in pair)
+        shape = tuple_text(n if isinstance(n, int) else None for n in result.found.shape or ())
+        verb = "compared" if call.name in COMPARISONS else "paired"
+        message = f"{column} and {vector} broadcast to {shape}"
+        yield "column-against-vector", f"{message}: every element is {verb} with every other."

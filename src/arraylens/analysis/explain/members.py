@@ -1,0 +1,180 @@
+"""Attributes and items that are stored, or that a descriptor tells, read without user code."""
+
+import dataclasses
+import operator
+import re
+from types import ModuleType
+from typing import Any
+
+from arraylens.analysis import paths
+from arraylens.analysis.explain import python, terms
+from arraylens.analysis.explain.operations import FAMILIES
+from arraylens.analysis.explain.probe import make
+from arraylens.analysis.explain.terms import term_for
+from arraylens.libraries.introspect import (
+    MISSING,
+    class_attribute,
+    class_dict,
+    class_name,
+    instance_dict,
+    is_a,
+    mro_of,
+    package_of,
+)
+from arraylens.libraries.registry import adapter_for
+from arraylens.libraries.standin import Term, UnpredictableError, WouldRaiseError
+from arraylens.model.errors import InputError, did_you_mean
+from arraylens.model.path import Step, is_literal, is_name
+
+_IN_MODULES = re.compile(r"(u?int|b?float|complex)\d+|linalg|nn|functional|newaxis|pi")
+
+
+def defines(term: Term, name: str) -> bool:
+    """Whether a term's class has an attribute."""
+    return class_attribute(term.cls, name) is not MISSING
+
+
+def is_indexable(term: Term) -> bool:
+    """Whether a term is a list, a tuple or a shape, which Python itself indexes."""
+    return term.value is not MISSING and (terms.is_sequence(term) or _is_shape(term))
+
+
+def _is_shape(term: Term) -> bool:
+    return issubclass(term.cls, tuple) and package_of(term.cls) == "torch"
+
+
+def lengths_of(term: Term) -> tuple[int, ...]:
+    """An array's shape, if it is known."""
+    if (lengths := term.found.lengths) is None:
+        raise UnpredictableError(f"The length of {term.source} depends on the values.")
+    return lengths
+
+
+def attribute(base: Term, name: str) -> Term:
+    """An attribute that is not an operation. A mistyped one raises InputError."""
+    if base.items is not None and base.state and name in base.state:
+        return dataclasses.replace(base.items[int(base.state.index(name))])
+    is_property = defines(base, name) and not callable(class_attribute(base.cls, name))
+    if name in _METADATA and is_property and terms.is_array(base):
+        return term_for(_METADATA[name](base), "")
+    if base.value is MISSING:
+        if not defines(base, name) and not defines(base, "__getattr__"):
+            raise lacks(base, name)
+        raise UnpredictableError(f"The attribute {name} of {base.source} is not predicted.")
+    if is_a(base.value, ModuleType):
+        stored = instance_dict(base.value)
+        if name in stored:
+            return term_for(stored[name], "")
+        if "__getattr__" not in stored or did_you_mean(name, stored):
+            raise _no_attribute(base, name, stored)
+        raise UnpredictableError(f"{base.source} would have to load {name}.")
+    return _stored(base, Step("attribute", name), "__getattr__", computed=defines(base, name))
+
+
+def item(base: Term, key: Term) -> Term | None:
+    """An item that is stored, or None if an array is being indexed."""
+    if base.items is not None and base.value is MISSING:
+        chosen: Term | list[Term] = python.compute(
+            "index", operator.getitem, [base.items, terms.constant(key)]
+        )
+        if isinstance(chosen, list):
+            return Term("", base.cls, items=chosen)
+        return dataclasses.replace(chosen)
+    if is_indexable(base):
+        if key.cls is slice and len(base.value) > terms.MAX_ITEMS:
+            raise UnpredictableError(f"{base.source} has more than {terms.MAX_ITEMS:,} items.")
+        return term_for(
+            python.compute("index", operator.getitem, [base.value, terms.constant(key)]), ""
+        )
+    literal = key.value is not MISSING and is_literal(key.value)
+    if terms.is_array(base):
+        by_label = base.found.kind == "frame" and base.value is not MISSING and key.cls is str
+        if not (by_label and literal):
+            return None
+    elif not literal:
+        return None
+    return _stored(base, Step("item", key.value), "__getitem__", computed=False)
+
+
+def _stored(base: Term, step: Step, fallback: str, computed: bool) -> Term:
+    hook = class_attribute(base.cls, fallback)
+    # The hooks of dicts, frames and modules only look up what the path does.
+    owner = getattr(hook, "__module__", "builtins") if type(hook) is type(_stored) else "builtins"
+    custom = owner.partition(".")[0] not in ("builtins", "collections", "pandas", "polars", "torch")
+    shadowed = step.kind == "item" and custom
+    if step.kind == "attribute":
+        shadowed = is_a(class_attribute(base.cls, str(step.key)), property) and not base.library
+    try:
+        if not shadowed:
+            return term_for(paths.follow(base.value, step, base.source), "")
+    except paths.NotAPathError as error:
+        lazy = step.kind == "item" and (defines(base, "__missing__") or _is_opaque(base))
+        if not (computed or custom or lazy or issubclass(base.cls, type)):
+            near = "" if "Did you" in str(error) else did_you_mean(step.label, _attributes(base))
+            raise InputError(f"{error}{near * (step.kind == 'attribute')}") from None
+    raise UnpredictableError(f"{step.code(base.source)} would run code of {class_name(base.cls)}.")
+
+
+def _attributes(term: Term) -> list[str]:
+    names = (name for cls in mro_of(term.cls) for name in class_dict(cls))
+    return [name for name in names if type(name) is str and name[:1] != "_"]
+
+
+def _is_opaque(base: Term) -> bool:
+    return defines(base, "__getitem__") and not paths.count_children(base.value)
+
+
+def names_after_dot(term: Term) -> set[str]:
+    """The attributes of a term that an explanation can follow."""
+    if term.items is not None and term.state:
+        return {name for name in term.state if is_name(name)}
+    listed = {*FAMILIES, *_METADATA, "iloc", "loc", "dim", "numel"}
+    if term.value is MISSING:
+        return {name for name in listed if defines(term, name)}
+    if is_a(term.value, ModuleType):
+        stored = list(instance_dict(term.value))
+        return {name for name in stored if name in listed or _IN_MODULES.fullmatch(name)}
+    steps = (step for step, _ in paths.children(term.value, 0, 200))
+    by_dot = "item" if class_name(term.cls) == "DataFrame" else "attribute"
+    names = {str(step.key) for step in steps if step.kind == by_dot and is_name(str(step.key))}
+    is_data = package_of(term.cls) not in ("builtins", "") and adapter_for(term.cls).extents
+    return names | {name for name in listed if is_data and defines(term, name)}
+
+
+def lacks(base: Term, name: str) -> WouldRaiseError:
+    """The error for an attribute that an array's class does not have."""
+    message = f"'{class_name(base.cls)}' object has no attribute '{name}'"
+    cause = f"{base.source} has no {name}.{did_you_mean(name, _attributes(base))}"
+    return WouldRaiseError("AttributeError", message, cause)
+
+
+def _no_attribute(base: Term, name: str, choices: Any) -> InputError:
+    names = (choice for choice in choices if type(choice) is str)
+    return InputError(f"{base.source} has no attribute {name!r}.{did_you_mean(name, names)}")
+
+
+def _native(name: str) -> Any:
+    def read(term: Term) -> Any:
+        if term.value is not MISSING:
+            return getattr(term.value, name)
+        if name == "device" and term.found.device != "cpu":
+            raise UnpredictableError(f"The device of {term.source} is {term.found.device}.")
+        with terms.support_of(term).quiet():
+            return getattr(make(term, (0,) * len(term.found.shape or ()), None), name)
+
+    return read
+
+
+def size_of(term: Term) -> int:
+    """An array's number of elements, if it is known."""
+    lengths_of(term)
+    return term.found.size or 0
+
+
+_METADATA = {
+    "shape": lengths_of,
+    "ndim": lambda term: term.found.ndim,
+    "size": size_of,
+    "dtype": _native("dtype"),
+    "device": _native("device"),
+}

@@ -1,0 +1,122 @@
+"""Applies an operation to small stand-ins.
+
+The library itself decides the dtype, the errors, the order of the axes and what is a view.
+"""
+
+import contextlib
+import itertools
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from arraylens.analysis.explain.results import Grow, Made, read
+from arraylens.analysis.explain.terms import support_of
+from arraylens.libraries.standin import Call, Term, UnpredictableError, WouldRaiseError
+from arraylens.model.miniature import Ints, Scale, scale_for, shrink_strides
+from arraylens.model.text import clip
+
+MAX_WORK = 2**22
+"""The elements that an operation on stand-ins may touch."""
+
+_INTEGER = re.compile(r"(?<![\d.])(\d+)(?!\d|\.\d)")
+
+
+def probe(call: Call, factors: Ints = (), grow: Callable[[Scale], Grow] | None = None) -> Term:
+    """Predict a call whose constants say nothing about lengths, `factors` apart."""
+    shapes = tuple([term.found.shape or () for term in call.operands])
+    scale = scale_for(shapes, call.kept, factors)
+    try:
+        value, made = _apply_at(call, scale, factors)
+    except WouldRaiseError as refusal:
+        if any(term.found.lengths is None for term in call.operands):
+            raise UnpredictableError("Whether it raises depends on a length not known.") from None
+        refusal.message = _real_lengths(refusal.message, call, scale, shapes, factors)
+        raise
+    return read(call, value, made, grow(scale) if grow else lambda s: tuple(map(scale.grow, s)))
+
+
+def apply(call: Call, made: Made) -> Any:
+    """The one place where an operation runs: on stand-ins and vetted constants alone."""
+    arguments = [_built(term, made) for term in call.arguments]
+    keywords = {name: _built(term, made) for name, term in call.keywords.items()}
+    try:
+        return call.function(*arguments, **keywords)
+    except (UnpredictableError, WouldRaiseError):
+        raise
+    except MemoryError:
+        raise UnpredictableError("Even the stand-ins do not fit in memory.") from None
+    except Exception as error:
+        raise WouldRaiseError(type(error).__name__, first_line(error)) from None
+
+
+def _built(term: Term, made: Made) -> Any:
+    if term in made:
+        return made[term]
+    if term.items is None:
+        return term.value
+    return (list if term.cls is list else tuple)(_built(item, made) for item in term.items)
+
+
+def first_line(error: BaseException) -> str:
+    """The start of an exception's message."""
+    return clip(str(error).strip().partition("\n")[0], 400)
+
+
+def make(term: Term, shape: Ints, strides: Ints | None) -> Any:
+    """A stand-in."""
+    try:
+        return support_of(term).make(term, shape, strides)
+    except (RuntimeError, TypeError, ValueError):
+        raise UnpredictableError(f"No stand-in can be made for {term.source}.") from None
+
+
+def _apply_at(call: Call, scale: Scale, factors: Ints) -> tuple[Any, Made]:
+    shapes = [scale.shrink(term.found.shape or ()) for term in call.operands]
+    if _work(call, shapes, factors) > MAX_WORK:
+        raise UnpredictableError("Its operands have too many axes or labels for small stand-ins.")
+    made = {}
+    for term, small in zip(call.operands, shapes, strict=True):
+        found, strides = term.found, None
+        plain = found.order == "C" and 1 not in small and 0 not in small
+        if not plain and found.strides and found.dtype and found.dtype.itemsize:
+            strides = shrink_strides(found.lengths, found.strides, found.dtype.itemsize, small)
+        made[term] = make(term, small, strides)
+    return apply(call, made), made
+
+
+def _work(call: Call, shapes: list[Ints], factors: Ints) -> int:
+    """A bound on the size of the operands and of the result."""
+    sizes = [math.prod(shape) or math.prod(filter(None, shape)) for shape in shapes]
+    weight = max([(t.found.dtype and t.found.dtype.itemsize) or 0 for t in call.operands] + [16])
+    if call.family == "contract":
+        bound = math.prod(sizes) // 16
+    elif call.family == "tile":
+        bound = sum(sizes) * math.prod(filter(None, factors))
+    elif call.family == "index":
+        bound = sizes[0] * _covering(shapes[1:]) // 16
+    else:
+        bound = _covering(shapes)
+    return max(bound, sum(sizes)) * weight // 16
+
+
+def _covering(shapes: list[Ints]) -> int:
+    return math.prod(map(max, itertools.zip_longest(*map(reversed, shapes), (1,), fillvalue=1)))
+
+
+def _real_lengths(message: str, call: Call, scale: Scale, shapes: Any, factors: Ints) -> str:
+    """The message with real lengths. They are the numbers that change when the labels do."""
+    parts = others = _INTEGER.split(message)
+    if len(parts) > 1 and scale.labels:
+        with contextlib.suppress(UnpredictableError):
+            try:
+                _apply_at(call, scale_for(shapes, call.kept, factors, skip=1), factors)
+            except WouldRaiseError as again:
+                others = _INTEGER.split(again.message)
+        if others is parts or len(others) != len(parts):
+            return _INTEGER.sub("…", message)
+    for at in range(1, len(parts), 2):
+        number = int(parts[at])
+        real = scale.grow(number) if parts[at] != others[at] else call.aliases.get(number)
+        parts[at] = parts[at] if real is None else str(real)
+    return "".join(parts)

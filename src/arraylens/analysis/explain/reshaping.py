@@ -1,0 +1,179 @@
+"""Operations whose constants are lengths, and so cannot be applied to a shrunken stand-in.
+
+They are applied to a ghost: a stand-in of the real shape whose elements are all one and the same.
+That gives the real shape and the real errors, and stride arithmetic gives the layout.
+"""
+
+import dataclasses
+import operator
+from typing import Any
+
+from msgspec.structs import replace
+
+from arraylens.analysis.explain.probe import apply, make, probe
+from arraylens.analysis.explain.results import at_size, lay_out
+from arraylens.analysis.explain.terms import buffer_of, support_of, term_for
+from arraylens.libraries.registry import adapter_for
+from arraylens.libraries.standin import Call, Term, UnpredictableError, WouldRaiseError
+from arraylens.model.miniature import Ints, broadcast_strides, reshaped
+from arraylens.model.strides import c_strides
+
+_EXACT_STRIDES = "Whether the other dtype fits depends on the exact strides."
+
+_WIDEST = 32
+"""No numeric dtype is this many times as wide as another."""
+
+
+def on_ghosts(call: Call) -> Term:
+    """The result as a view of the first operand, with its layout left open."""
+    base, made = call.arguments[0], {}
+    for term in call.operands:
+        shape = term.found.lengths
+        if shape is None:
+            raise UnpredictableError(f"The length of {term.source} depends on the values.")
+        if term.found.kind not in ("array", "scalar") or term.is_python:
+            raise UnpredictableError(f"Only arrays are predicted as operands of {call.name}.")
+        made[term] = make(term, shape, (0,) * len(shape))
+    if base not in made:
+        raise UnpredictableError(f"{base.source} is not an array.")
+    value = apply(call, made)
+    adapter = adapter_for(type(value))
+    ghost = adapter.describe(value, False)
+    result = Term("", type(value), found=at_size(ghost, ghost.shape or ()), memory="view")
+    result.library, result.buffer = adapter.library or "", buffer_of(base)
+    result.state = support_of(result).state(value)
+    lay_out(result, None, None, base.found.held_bytes)
+    if base.found.kind == "scalar":
+        result.memory = None
+    return result
+
+
+def predict_broadcast(call: Call) -> Term:
+    """A view that repeats elements."""
+    result, base = on_ghosts(call), call.arguments[0].found
+    if base.strides is not None:
+        strides = broadcast_strides(base.lengths or (), base.strides, result.found.lengths or ())
+        lay_out(result, strides, base.offset, base.held_bytes)
+    return result
+
+
+def predict_reshape(call: Call) -> Term:
+    """A view where strides can walk the elements in the new shape, and else a copy or an error."""
+    source = call.arguments[0]
+    given = [*call.arguments[1:], *call.keywords.values()]
+    if call.name == "view" and not any(isinstance(t.value, int | tuple | list) for t in given):
+        return _reinterpret(call)
+    spelt = [term.value for term in given if type(term.value) is str]
+    order = spelt[0].upper() if spelt else "C"
+    copy = call.keywords["copy"].value if "copy" in call.keywords else None
+    if order == "A" or (call.name == "view" and source.library != "torch"):
+        raise UnpredictableError(f"This form of {call.name} is not predicted.")
+    keywords = {name: term for name, term in call.keywords.items() if name != "copy" or not copy}
+    result = on_ghosts(dataclasses.replace(call, keywords=keywords))
+    base, shape = source.found, result.found.lengths or ()
+    itemsize, turn = (base.dtype and base.dtype.itemsize) or 0, -1 if order == "F" else 1
+    dense = c_strides(shape[::turn], itemsize)[::turn]
+    must_view = call.name.startswith("view") or (copy is not None and not copy)
+    if result.memory is None or (base.strides is None and not copy):
+        if must_view:
+            raise UnpredictableError(f"The strides of {source.source} are not known.")
+        result.memory, result.found = None, replace(result.found, writeable=None)
+        lay_out(result, None, None, None)
+        return result
+    old: Any = base.lengths
+    strides: Ints | int = dense[::turn]
+    if (base.size or 0) > 1 and base.strides:
+        strides = reshaped(old[::turn], base.strides[::turn], shape[::turn])
+    if isinstance(strides, int):
+        why = _why_no_view(source, strides if turn > 0 else len(old) - 1 - strides, turn)
+        if must_view:
+            raise _refusal_to_view(call, why)
+        call.note = f"{why}, so it is copied."
+    elif not copy:
+        lay_out(result, strides[::turn], base.offset, base.held_bytes)
+        return result
+    result.memory, result.buffer = "copy", None
+    result.state = support_of(result).copied(result.state)
+    result.found = replace(result.found, writeable=True)
+    lay_out(result, dense, 0, result.found.nbytes)
+    return result
+
+
+def _why_no_view(source: Term, axis: int, turn: int) -> str:
+    shape = source.found.lengths or ()
+    later = range(axis + turn, len(shape) if turn > 0 else -1, turn)
+    first, second = sorted((axis, next(at for at in later if shape[at] > 1)))
+    order = str(source.found.order).replace("_", " ")
+    order = f"in {order} order" if order in ("C", "Fortran") else order
+    return f"{source.source} is {order}, and no one stride walks its axes {first} and {second}"
+
+
+def _refusal_to_view(call: Call, why: str) -> WouldRaiseError:
+    """The library's own error, from a transposed square that is flattened in the same way."""
+    source = call.arguments[0]
+    square, cause = make(source, (2, 2), (1, 2)), f"{why}."
+    function = call.function if call.name == "reshape" else operator.methodcaller("view", -1)
+    arguments = [source, term_for(-1, "")] if call.name == "reshape" else [source]
+    keywords = {name: term for name, term in call.keywords.items() if name == "copy"}
+    try:
+        apply(Call(call.name, call.family, function, arguments, keywords), {source: square})
+    except WouldRaiseError as refusal:
+        return WouldRaiseError(refusal.type, refusal.message, cause)
+    raise UnpredictableError(cause)
+
+
+def _reinterpret(call: Call) -> Term:
+    """A view of the same bytes as another dtype, which rescales the last axis alone."""
+    source = call.arguments[0]
+    base, shape = source.found, source.found.lengths
+    if shape is None or base.strides is None or not base.dtype or not base.dtype.itemsize:
+        raise UnpredictableError(f"The layout of {source.source} is not known.")
+    if not shape:
+        return probe(call)
+    last = shape[-1] if shape[-1] < _WIDEST else _WIDEST + shape[-1] % _WIDEST
+    gaps = base.order != "C"
+    strides = (
+        base.strides
+        if gaps or last == shape[-1]
+        else c_strides((*shape[:-1], last), base.dtype.itemsize)
+    )
+    short = dataclasses.replace(
+        source, found=replace(base, shape=(*shape[:-1], last), strides=strides)
+    )
+    try:
+        result = probe(call.swap(source, short, kept=(last,), aliases={last: shape[-1]}))
+    except WouldRaiseError as refusal:
+        if "stride" in refusal.message and "divisible" in refusal.message:
+            raise UnpredictableError(_EXACT_STRIDES) from None
+        raise
+    old, new = base.dtype.itemsize, (result.found.dtype and result.found.dtype.itemsize) or 0
+    uneven = not new or (old % new and (new % old or _WIDEST % (new // old)))
+    loose = gaps or 1 in shape or base.offset is None or base.offset % (new or 1)
+    if uneven or (new > old and loose) or (new != old and 0 in shape):
+        raise UnpredictableError(_EXACT_STRIDES)
+    result.found = replace(result.found, shape=(*shape[:-1], shape[-1] * old // new))
+    result.found = replace(result.found, nbytes=base.nbytes)
+    strides = base.strides if new == old else (*base.strides[:-1], new)
+    lay_out(result, strides, base.offset, base.held_bytes)
+    return result
+
+
+def predict_creation(call: Call) -> Term:
+    """A new array, which is made with one element and described at the shape asked for."""
+    if not call.arguments or call.owner is None or "order" in call.keywords or call.target:
+        raise UnpredictableError(f"This form of {call.name} is not predicted.")
+    first = call.arguments[0].value
+    spread = call.owner == "torch" and type(first) is int and call.name != "full"
+    asked = [t.value for t in call.arguments] if spread else first
+    shape = tuple(asked) if isinstance(asked, list | tuple) else (asked,)
+    rest = [] if spread else call.arguments[1:]
+    if any(type(n) is not int or not 0 <= n < 2**63 for n in shape) or len(rest) > 1:
+        raise UnpredictableError("Only whole numbers are predicted as lengths.")
+    if any(isinstance(term.value, list | tuple) for term in (*rest, *call.keywords.values())):
+        raise UnpredictableError("Only one number is predicted as the value to fill with.")
+    one = 1 if type(first) is int and not spread else (1,) * len(shape)
+    small = dataclasses.replace(call, arguments=[term_for(one, ""), *rest])
+    result = probe(small, grow=lambda scale: lambda _: shape)
+    if result.found.strides is not None and result.found.dtype:
+        lay_out(result, c_strides(shape, result.found.dtype.itemsize or 0), 0, result.found.nbytes)
+    return result

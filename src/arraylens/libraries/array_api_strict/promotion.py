@@ -1,0 +1,31 @@
+"""The standard's promotion. What the standard leaves open, this implementation refuses."""
+
+from typing import Any
+
+import array_api_strict as xp
+
+from arraylens.model.dtype import DType, number
+from arraylens.model.promotion import Example, Fold
+
+
+def _dtypes() -> dict[str, Any]:
+    return dict(xp.__array_namespace_info__().dtypes())
+
+
+def to_native(dtype: DType) -> Any:
+    """The standard's dtype with this name. Raises TypeError if there is none."""
+    if dtype.name not in _dtypes():
+        raise TypeError(f"The standard has no {dtype}")
+    return _dtypes()[dtype.name]
+
+
+def outcome(examples: list[Example], fold: Fold, name: str) -> DType:
+    """The dtype that the standard requires. It raises where the standard requires none."""
+    values = [
+        xp.ones(e.shape, dtype=to_native(e.dtype)) if e.number is None else e.number
+        for e in examples
+    ]
+    if all(example.number is not None for example in examples[:2]):
+        values[0] = xp.asarray(values[0])
+    native = fold(values).dtype
+    return number(next(name for name, other in _dtypes().items() if other == native))

@@ -1,0 +1,53 @@
+"""Stand-ins for CuPy's arrays, on the device that the real ones are on."""
+
+from typing import Any
+
+import cupy
+import numpy as np
+
+from arraylens.libraries.standin import Call, Predict, StandIns, Term, UnpredictableError, foreign
+from arraylens.model.strides import c_strides, span
+
+
+def _state(array: Any) -> Any:
+    if type(array) is not cupy.ndarray:
+        raise foreign(array)
+    return array.dtype
+
+
+def _make(term: Term, shape: tuple[int, ...], strides: tuple[int, ...] | None) -> Any:
+    dtype = term.state
+    strides = c_strides(shape, 1) if strides is None else strides
+    low, high = span(shape, strides, 1)
+    with cupy.cuda.Device(int(str(term.found.device).partition(":")[2])):
+        # A copy from the host needs no kernel, which CuPy would have to compile.
+        buffer = cupy.asarray(np.full(high - low or 1, term.fill, dtype))
+        in_bytes = tuple(stride * dtype.itemsize for stride in strides)
+        return cupy.ndarray(shape, dtype, buffer.data + -low * dtype.itemsize, in_bytes)
+
+
+def _around(call: Call, predict: Predict) -> Term:
+    devices = {term.found.device for term in call.operands if term.library == "cupy"}
+    if not devices:
+        raise UnpredictableError("Making a first CuPy array may start CUDA.")
+    if len(devices) > 1:
+        raise UnpredictableError("CuPy would turn on peer access between the devices.")
+    return predict(call)
+
+
+STANDINS = StandIns(
+    _state,
+    _make,
+    lambda array: (array.data.mem.ptr,),
+    (cupy, cupy.linalg),
+    positions=lambda state: np.dtype("int64"),
+    around=_around,
+    imported=("cupy", "cp"),
+    spelling={
+        "cast": "{0}.astype({dtype!r})",
+        "contiguous": "{0}.copy()",
+        "copy": "{0}.copy()",
+        "to numpy": "{0}.get()",
+        "from numpy": "{module}.asarray({0})",
+    },
+)

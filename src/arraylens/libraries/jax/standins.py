@@ -1,0 +1,79 @@
+"""JAX predicts its own operations: tracing gives the dtype and the shape, and computes nothing."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax._src.array import ArrayImpl
+
+from arraylens.libraries.jax.dtypes import from_native
+from arraylens.libraries.standin import StandIns, Term, UnpredictableError, WouldRaiseError, foreign
+from arraylens.model.descriptor import Descriptor
+
+_NEEDS_VALUES = ("Tracer", "Concretization", "NonConcrete")
+
+
+class _State(NamedTuple):
+    dtype: Any
+    weak: bool
+
+
+def _state(array: Any) -> _State:
+    if type(array) is not ArrayImpl:
+        raise foreign(array)
+    if array.is_deleted():
+        raise UnpredictableError("One of its arrays has been deleted.")
+    return _State(array.dtype, array.weak_type)
+
+
+def _make(term: Term, shape: tuple[int, ...], strides: object) -> Any:
+    """A real array, for a mask or another library's function, which tracing cannot follow."""
+    if term.state.weak or term.found.device != "cpu":
+        raise UnpredictableError(f"Outside JAX's own operations, {term.source} has no stand-in.")
+    return jax.device_put(np.full(shape, term.fill, term.state.dtype), jax.devices("cpu")[0])
+
+
+def _trace(function: Callable[..., Any], arrays: list[Term]) -> list[Term]:
+    devices = {term.found.device for term in arrays if term.library == "jax"}
+    if len(devices) > 1:
+        raise UnpredictableError("Whether JAX moves its arrays depends on how they were placed.")
+    abstract = [
+        jax.ShapeDtypeStruct(t.found.shape, t.state.dtype, weak_type="weak" in t.found.flags)
+        for t in arrays
+    ]
+    try:
+        traced = jax.eval_shape(function, *abstract)
+    except WouldRaiseError as refusal:
+        if refusal.type.startswith(_NEEDS_VALUES):
+            raise UnpredictableError("JAX needs the values for this.") from None
+        raise
+    except TypeError:
+        raise UnpredictableError("JAX cannot trace such operands.") from None
+    return [_term(part, next(iter(devices), None)) for part in jax.tree.leaves(traced)]
+
+
+def _term(traced: Any, device: str | None) -> Term:
+    dtype, flags = from_native(traced.dtype), ("weak",) * traced.weak_type
+    nbytes = math.prod(traced.shape) * (dtype.itemsize or 0)
+    found = Descriptor("array", "Array", "jax", dtype, traced.shape, device, nbytes, flags=flags)
+    state = _State(traced.dtype, traced.weak_type)
+    return Term("", ArrayImpl, found=found, library="jax", state=state)
+
+
+STANDINS = StandIns(
+    _state,
+    _make,
+    modules=(jnp, jnp.linalg, jax.nn),
+    positions=lambda state: _State(np.dtype("int32"), False),
+    is_constant=lambda value: type(value) is type(jnp.float32),
+    trace=_trace,
+    imported=("jax.numpy", "jnp"),
+    spelling={
+        "cast": "{0}.astype({dtype!r})",
+        "to numpy": "{0}.__array__()",
+        "from numpy": "{module}.asarray({0})",
+    },
+)

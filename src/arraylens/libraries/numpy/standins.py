@@ -1,0 +1,112 @@
+"""Stand-ins for NumPy's arrays and scalars."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from arraylens.libraries.introspect import MISSING, is_a, package_of
+from arraylens.libraries.numpy.describe import allocation
+from arraylens.libraries.standin import (
+    MAX_ITEMSIZE,
+    Call,
+    Predict,
+    StandIns,
+    Term,
+    UnpredictableError,
+    foreign,
+)
+from arraylens.model.strides import span
+
+_ELIDED_BYTES = 256 * 1024
+_BY_VALUE = np.lib.NumpyVersion(np.__version__) < "2.0.0"
+_OWNERS = ("numpy", "ml_dtypes")
+
+SPELLING = {
+    "cast": "{0}.astype({dtype!r})",
+    "contiguous": "{0}.copy()",
+    "copy": "{0}.copy()",
+    "to numpy": "{0}",
+    "from numpy": "{module}.asarray({0})",
+}
+
+
+class _State(NamedTuple):
+    dtype: np.dtype[Any]
+    writeable: bool
+
+
+def _state(value: Any) -> _State:
+    scalar = is_a(value, np.generic) and package_of(type(value)) in _OWNERS
+    if not scalar and type(value) is not np.ndarray and type(value) is not np.memmap:
+        raise foreign(value)
+    dtype = value.dtype
+    if not _is_plain(dtype):
+        raise UnpredictableError(f"The dtype {dtype.name} has no small stand-in.")
+    return _State(dtype, scalar or bool(value.flags.num & 0x400))
+
+
+def _is_plain(dtype: np.dtype[Any]) -> bool:
+    return dtype.itemsize <= MAX_ITEMSIZE and dtype.kind != "T" and dtype.subdtype is None
+
+
+def _make(term: Term, shape: tuple[int, ...], strides: tuple[int, ...] | None) -> Any:
+    dtype, writeable = term.state
+    stored = term.value is not MISSING
+    if term.found.kind == "scalar":
+        # A record is a view into the user's array.
+        return term.value if stored and dtype.kind != "V" else np.ones((), dtype)[()]
+    if not shape and _BY_VALUE:
+        if not stored:
+            raise UnpredictableError(f"NumPy 1 promotes by the value of {term.source}.")
+        return term.value.copy()
+    if strides is None:
+        array = np.empty(shape, dtype)
+        buffer = array
+    else:
+        low, high = span(shape, strides, 1)
+        buffer, size = np.empty(high - low or 1, dtype), dtype.itemsize
+        array = np.ndarray(shape, dtype, buffer, -low * size, [s * size for s in strides])
+    buffer[...] = term.fill
+    if not writeable:
+        array.flags.writeable = False
+    return array
+
+
+def _buffers(value: Any) -> tuple[int]:
+    return (allocation(value)[0].address if is_a(value, np.ndarray) else id(value),)
+
+
+def _is_constant(value: Any) -> bool:
+    if is_a(value, np.dtype):
+        return _is_plain(value)
+    if is_a(value, type):
+        return package_of(value) in _OWNERS and issubclass(value, np.generic)
+    return is_a(value, (np.number, np.bool_)) and package_of(type(value)) in _OWNERS
+
+
+def _around(call: Call, predict: Predict) -> Term:
+    result = predict(call)
+    found = result.found
+    if call.is_operator and result.memory == "new" and (found.nbytes or 0) >= _ELIDED_BYTES:
+        # NumPy may write into a large temporary, and the result then has that one's layout.
+        for term in call.operands:
+            alike = (term.found.shape, term.found.dtype) == (found.shape, found.dtype)
+            if term.memory in ("new", "copy") and alike and term.found.strides != found.strides:
+                result.found = replace(found, strides=None, order=None)
+    return result
+
+
+STANDINS = StandIns(
+    _state,
+    _make,
+    _buffers,
+    (np, np.linalg, np.lib.stride_tricks),
+    positions=lambda state: state._replace(dtype=np.dtype(np.intp)),
+    copied=lambda state: state._replace(writeable=True),
+    is_constant=_is_constant,
+    around=_around,
+    quiet=lambda: np.errstate(all="ignore"),
+    imported=("numpy", "np"),
+    spelling=SPELLING,
+)

@@ -1,0 +1,99 @@
+"""Stand-ins for polars's series and frames: the real schema, over a few rows."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+import polars as pl
+from msgspec.structs import replace
+
+from arraylens.libraries.introspect import MISSING, package_of
+from arraylens.libraries.polars.dtypes import from_native, to_native
+from arraylens.libraries.standin import Call, Predict, StandIns, Term, UnpredictableError, foreign
+from arraylens.model.dtype import numeric
+
+MAX_COLUMNS = 2000
+
+_MADE_FROM_ONES = ("bool", "int", "uint", "float", "string", "datetime", "timedelta")
+_NUMBERS = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+
+
+class _State(NamedTuple):
+    schema: dict[str, Any]
+    has_nulls: bool
+
+
+def _state(value: Any) -> _State:
+    if type(value) is pl.Series:
+        return _State({value.name: value.dtype}, value.has_nulls())
+    if type(value) is not pl.DataFrame:
+        raise foreign(value)
+    if value.width > MAX_COLUMNS:
+        raise UnpredictableError(f"A frame of more than {MAX_COLUMNS:,} columns is not predicted.")
+    return _State(dict(value.schema), any(value.null_count().row(0)) if value.width else False)
+
+
+def _make(term: Term, shape: tuple[int, ...], strides: object) -> Any:
+    schema = term.state.schema
+    if any(from_native(dtype).kind not in _MADE_FROM_ONES for dtype in schema.values()):
+        raise UnpredictableError(f"A dtype in {term.source} has no stand-in.")
+    filled = pl.Series([term.fill] * shape[0], dtype=pl.Int64)
+    columns = [filled.cast(dtype).alias(name) for name, dtype in schema.items()]
+    return columns[0] if term.found.kind == "series" else pl.DataFrame(columns)
+
+
+def _around(call: Call, predict: Predict) -> Term:
+    ours = [term for term in call.operands if term.library == "polars"]
+    frames = [term for term in ours if term.found.kind == "frame"]
+    call.kept += tuple({len(term.state.schema) for term in frames} - set(call.kept))
+    masked = False
+    if call.family == "index" and call.arguments[0] in ours and len(call.arguments) == 2:
+        key, masked = call.arguments[1].value, call.arguments[1].kind == "bool"
+        # polars refuses a mask in brackets, and its own error says what to write.
+        if masked or all(type(name) is str for name in (key if type(key) is list else [key])):
+            call = dataclasses.replace(call, family="arrange")
+    lengths = {term.found.shape for term in call.operands} - {(), (1,)}
+    if call.name.startswith("bitwise") and len(lengths) > 1:
+        raise UnpredictableError("polars may panic, and print that, when the lengths differ.")
+    try:
+        result = predict(call)
+    except pl.exceptions.PanicException:
+        raise UnpredictableError("polars panics on such operands.") from None
+    if masked:
+        raise UnpredictableError("The length of the result depends on the mask's values.")
+    nulls = any(term.state.has_nulls for term in ours)
+    if result.library == "polars":
+        # Dividing integers by zero gives null, as does a cast that is not strict.
+        made = call.name in ("floor_divide", "remainder") or "strict" in call.keywords
+        result.state = result.state._replace(has_nulls=nulls or made or result.state.has_nulls)
+        if result.state.has_nulls or result.kind == "bool" or result.found.kind == "frame":
+            # Bits are packed and repeated values stored once, so a stand-in's bytes do not scale.
+            totals = tuple(replace(total, nbytes=None) for total in result.found.totals)
+            result.found = replace(result.found, nbytes=None, totals=totals)
+    elif nulls and (result.value is not MISSING or not result.is_python or call.family != "reduce"):
+        raise UnpredictableError("What it gives depends on which values are null.")
+    elif nulls:
+        call.assumes.append(f"Not every value of {ours[0].source} is null.")
+    return result
+
+
+def _is_dtype(value: Any) -> bool:
+    cls = value if issubclass(type(value), type) else type(value)
+    plain = package_of(cls) == "polars" and issubclass(cls, pl.DataType)
+    return plain and not issubclass(cls, (pl.Array, pl.List, pl.Struct, pl.Object))
+
+
+STANDINS = StandIns(
+    _state,
+    _make,
+    refused=("transpose", "reshape", "repeat", "sort", "item"),
+    is_constant=_is_dtype,
+    around=_around,
+    imported=("polars", "pl"),
+    spelling={
+        **{
+            f"cast {name}": f"{{0}}.cast({{module}}.{to_native(numeric(name, 0))})"
+            for name in (*_NUMBERS, "float32", "float64")
+        },
+        "to numpy": "{0}.to_numpy()",
+    },
+)

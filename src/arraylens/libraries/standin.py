@@ -1,0 +1,168 @@
+"""What a library offers so that an operation on its values can be predicted.
+
+A prediction applies the real operation to stand-ins: real values of the same dtype, layout and
+state, with a few elements each. A library's `standins` module holds `STANDINS`.
+"""
+
+import ast
+import contextlib
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from types import ModuleType
+from typing import Any, Literal
+
+from arraylens.libraries.introspect import MISSING, type_name
+from arraylens.model.descriptor import Descriptor
+from arraylens.model.explanation import Memory
+
+MAX_ITEMSIZE = 4096
+"""The bytes in one element of a stand-in."""
+
+Family = Literal[
+    "elementwise",
+    "reduce",
+    "matmul",
+    "contract",
+    "join",
+    "arrange",
+    "cast",
+    "tile",
+    "index",
+    "reshape",
+    "broadcast",
+    "window",
+    "create",
+]
+
+
+class UnpredictableError(Exception):
+    """The outcome cannot be told without running the code. The message is one sentence of why."""
+
+
+class WouldRaiseError(Exception):
+    """The real operation raises the exception with this class name."""
+
+    def __init__(self, type: str, message: str, cause: str | None = None) -> None:
+        self.type, self.message, self.cause = type, message, cause
+
+
+@dataclass(slots=True, eq=False)
+class Term:
+    """A part of an expression: a stored value, a constant, or a result that is only predicted.
+
+    `found` is set once it is known to be an operand, and `state` holds what else its library needs
+    to make a stand-in. Terms with one `buffer` share memory. A list or tuple has `items`.
+    """
+
+    source: str
+    cls: type
+    value: Any = MISSING
+    node: ast.expr | None = None
+    found: Descriptor = None  # type: ignore[assignment]
+    library: str = ""
+    state: Any = None
+    buffer: object = None
+    items: "list[Term] | None" = None
+    fill: int = 1
+    memory: Memory | None = None
+    step: int | None = None
+
+    @property
+    def kind(self) -> str:
+        """The kind of its dtype; empty if it has none."""
+        return self.found.dtype.kind if self.found and self.found.dtype else ""
+
+    @property
+    def is_python(self) -> bool:
+        """Whether it is a Python number or list, with no dtype of its own."""
+        return self.library == "builtins"
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    """An operation about to be predicted.
+
+    `owner` is the library of a function, and None for an operator or a method. `operands` are the
+    arguments that get stand-ins, and `target` the one written to. The `kept` lengths are not
+    shrunk. `aliases` gives the real number for any other that an error may quote.
+    """
+
+    name: str
+    family: Family
+    function: Callable[..., Any]
+    arguments: list[Term]
+    keywords: dict[str, Term] = field(default_factory=dict)
+    owner: str | None = None
+    is_operator: bool = False
+    target: Term | None = None
+    operands: list[Term] = field(default_factory=list)
+    kept: tuple[int, ...] = ()
+    aliases: dict[int, int] = field(default_factory=dict)
+    assumes: list[str] = field(default_factory=list)
+    hazards: list[tuple[str, str]] = field(default_factory=list)
+    note: str | None = None
+
+    def swap(self, old: Term, new: Term, **changes: Any) -> "Call":
+        """The same call with another term as one of its arguments."""
+        return replace(
+            self,
+            arguments=[new if term is old else term for term in self.arguments],
+            operands=[new if term is old else term for term in self.operands],
+            target=new if self.target is old else self.target,
+            **changes,
+        )
+
+
+Predict = Callable[[Call], Term]
+
+
+@dataclass(frozen=True, slots=True)
+class StandIns:
+    """One library's part in a prediction.
+
+    state: takes a stored value or a small result. It raises UnpredictableError for one that has
+        no faithful stand-in, such as a subclass's.
+    make: takes a term, a shape, and strides in elements or None. Every element is `term.fill`.
+    buffers: what tells apart the allocations under a value, if the library has views.
+    modules: where its functions are. Only those that the table of operations names are called.
+    refused: names from that table that do something else, or depend on values, in this library.
+    positions: from the state of a mask, that of an array of indices.
+    copied: from the state of a view, that of a copy of it.
+    is_constant: whether a value, such as a dtype, can be passed to the library as it is.
+    around: takes a call and the general way to predict it, and adds the library's own rules.
+    trace: for a library that can follow its own operations at full size without computing. It
+        takes a function and the arrays to apply it to, and gives the results.
+    imported: the module that `{module}` stands for in a fix, and the usual name for it.
+    quiet: a context in which the library runs no user code and leaves no trace.
+    spelling: templates for fixes, in which `{0}` is the operand.
+    """
+
+    state: Callable[[Any], Any]
+    make: Callable[[Term, tuple[int, ...], tuple[int, ...] | None], Any]
+    buffers: Callable[[Any], Collection[Hashable]] | None = None
+    modules: Iterable[ModuleType] = ()
+    refused: Collection[str] = ()
+    positions: Callable[[Any], Any] = lambda state: None
+    copied: Callable[[Any], Any] = lambda state: state
+    is_constant: Callable[[Any], bool] = lambda value: False
+    around: Callable[[Call, Predict], Term] | None = None
+    trace: Callable[[Callable[..., Any], list[Term]], list[Term]] | None = None
+    imported: tuple[str, str] = ("", "")
+    quiet: Callable[[], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
+    spelling: Mapping[str, str] = field(default_factory=dict)
+
+
+def kinds_in(found: Descriptor) -> set[str]:
+    """The kinds of a value's dtype, or of its columns, and of all their fields."""
+    dtypes = [total.dtype for total in found.totals] if found.kind == "frame" else [found.dtype]
+    kinds: set[str] = set()
+    while dtypes:
+        if dtype := dtypes.pop():
+            kinds.add(dtype.kind)
+            dtypes += [field.dtype for field in dtype.fields]
+    return kinds
+
+
+def foreign(value: object) -> UnpredictableError:
+    """The reason for a value whose class has rules of its own."""
+    return UnpredictableError(f"{type_name(value)} has operations of its own, which are not run.")

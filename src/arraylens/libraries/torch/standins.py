@@ -1,0 +1,179 @@
+"""Stand-ins for dense tensors, with their autograd state."""
+
+from typing import Any, Literal, NamedTuple
+
+import torch
+
+from arraylens.libraries.introspect import instance_dict, package_of
+from arraylens.libraries.standin import (
+    Call,
+    Predict,
+    StandIns,
+    Term,
+    UnpredictableError,
+    WouldRaiseError,
+    foreign,
+)
+from arraylens.libraries.torch import devices
+from arraylens.libraries.torch.tensors import Base, unobserved
+from arraylens.model.strides import span
+
+_CONSTANTS = (torch.dtype, torch.device, torch.memory_format, torch.layout, torch.Size)
+_DENSE = ("C", "channels_last", "permuted")
+_CASTS = {
+    "float16": "half",
+    "bfloat16": "bfloat16",
+    "float32": "float",
+    "float64": "double",
+    "int16": "short",
+    "int32": "int",
+    "int64": "long",
+    "bool": "bool",
+}
+
+
+class _State(NamedTuple):
+    dtype: torch.dtype
+    grad: Literal["leaf", "view of leaf", "inner"] | None
+    inference: bool
+    conj: bool
+
+
+def _state(tensor: Any) -> _State:
+    cls = type(tensor)
+    if cls is not torch.Tensor and cls is not torch.nn.Parameter and not _is_fake(tensor):
+        raise foreign(tensor)
+    with unobserved():
+        if tensor.layout is not torch.strided or tensor.is_nested or tensor.is_quantized:
+            raise UnpredictableError("Sparse, nested and quantized tensors have no stand-ins.")
+        grad: Any = None
+        if tensor.requires_grad:
+            base = tensor._base
+            of_leaf = base is not None and base.is_leaf and base.requires_grad
+            grad = "view of leaf" if of_leaf else "leaf" if tensor.is_leaf else "inner"
+        return _State(tensor.dtype, grad, tensor.is_inference(), tensor.is_conj())
+
+
+def _is_fake(tensor: torch.Tensor) -> bool:
+    return package_of(type(tensor)) == "torch" and "fake_mode" in instance_dict(tensor)
+
+
+def _make(term: Term, shape: tuple[int, ...], strides: tuple[int, ...] | None) -> torch.Tensor:
+    state, device = term.state, devices.for_stand_in(term.found.device)
+    if state.inference or torch.is_inference_mode_enabled():
+        with torch.inference_mode(state.inference):
+            return _filled(state, device, term.fill, shape, strides)
+    return _filled(state, device, term.fill, shape, strides)
+
+
+def _filled(
+    state: _State, device: str, fill: int, shape: tuple[int, ...], strides: tuple[int, ...] | None
+) -> torch.Tensor:
+    size = shape if strides is None else (span(shape, strides, 1)[1],)
+    tensor = torch.full(size, fill, dtype=state.dtype, device=device)
+    if strides is not None:
+        tensor.as_strided_(shape, strides)
+    if state.conj:
+        tensor = tensor.conj().detach()
+    if state.grad is None:
+        return tensor
+    with torch.enable_grad():
+        if state.grad == "inner":
+            # A view of a new result has a history, and keeps the strides.
+            whole = tensor.as_strided((tensor.untyped_storage().nbytes() // tensor.itemsize,), (1,))
+            whole = whole.detach().requires_grad_().clone()
+            whole = whole.conj() if state.conj else whole
+            return whole.as_strided(tensor.shape, tensor.stride())
+        tensor.requires_grad_()
+        return tensor if state.grad == "leaf" else tensor[...]
+
+
+def _buffers(tensor: torch.Tensor) -> tuple[int]:
+    return (Base.untyped_storage(tensor)._cdata,)
+
+
+class _Quiet:
+    """Turns off the user's modes, and keeps warnings that come once for the real operation."""
+
+    def __enter__(self) -> None:
+        self._always = torch._C._get_warnAlways()
+        self._guards: Any = (unobserved(), torch._C._DisableTorchDispatch())
+        torch._C._set_warnAlways(True)
+        for guard in self._guards:
+            guard.__enter__()
+
+    def __exit__(self, *error: Any) -> None:
+        for guard in reversed(self._guards):
+            guard.__exit__(*error)
+        torch._C._set_warnAlways(self._always)
+
+
+def _around(call: Call, predict: Predict) -> Term:
+    tensors = [term for term in call.operands if term.library == "torch"]
+    if call.owner == "torch" and not tensors and torch._C._len_torch_function_stack():
+        raise UnpredictableError("A torch mode, such as a default device, decides the result.")
+    if call.family == "index" and any(t.state.dtype is torch.uint8 and not t.fill for t in tensors):
+        raise UnpredictableError("torch reads a uint8 index as a mask.")
+    if call.target is None or call.target not in tensors:
+        return devices.predict_across(call, tensors, predict)
+    overlapping = next((t for t in tensors if _overlaps(call, call.target, t)), None)
+    try:
+        result = devices.predict_across(call, tensors, predict)
+    except WouldRaiseError as refusal:
+        if overlapping and refusal.type != "RuntimeError":
+            raise UnpredictableError("It raises, but for either of two reasons.") from None
+        raise
+    if overlapping:
+        raise WouldRaiseError(
+            "RuntimeError",
+            "some elements of the input tensor and the written-to tensor refer to a single "
+            "memory location",
+            f"{overlapping.source} overlaps {call.target.source}, which is being written to.",
+        )
+    if call.target.memory == "view" and result.state.grad and not call.target.state.grad:
+        raise UnpredictableError("Writing through a view would bring its base into the graph.")
+    return result
+
+
+def _overlaps(call: Call, target: Term, other: Term) -> bool:
+    """Whether a dense operand covers some of a dense target but is not it, which torch refuses."""
+    ours, theirs = target.found, other.found
+    if other is target or other.buffer != target.buffer or 0 in (ours.size, theirs.size):
+        return False
+    unsure = f"{other.source} shares memory with {target.source}."
+    if call.family != "elementwise" or ours.offset is None or theirs.offset is None:
+        raise UnpredictableError(unsure)
+    if ours.order not in _DENSE or theirs.order not in _DENSE:
+        return False
+    ends = ours.offset + (ours.nbytes or 0), theirs.offset + (theirs.nbytes or 0)
+    if (ours.offset, ends[0]) != (theirs.offset, ends[1]):
+        return max(ours.offset, theirs.offset) < min(ends)
+    # torch compares even the unused stride of an axis of length 1, which is not worked out.
+    if 1 in (ours.shape or ()) and ours.ndim == theirs.ndim and (target.memory or other.memory):
+        raise UnpredictableError(unsure)
+    return ours.strides != theirs.strides
+
+
+STANDINS = StandIns(
+    _state,
+    _make,
+    _buffers,
+    (torch, torch.nn.functional, torch.special, torch.linalg),
+    refused=("values", "equal"),
+    positions=lambda state: state._replace(dtype=torch.int64),
+    copied=lambda state: state._replace(grad=state.grad and "inner"),
+    is_constant=lambda value: any(type(value) is cls for cls in _CONSTANTS),
+    around=_around,
+    quiet=_Quiet,
+    imported=("torch", "torch"),
+    spelling={
+        **{f"cast {dtype}": f"{{0}}.{method}()" for dtype, method in _CASTS.items()},
+        "cast": "{0}.to({module}.{dtype})",
+        "move": "{0}.to({device!r})",
+        "contiguous": "{0}.contiguous()",
+        "copy": "{0}.clone()",
+        "detach": "{0}.detach()",
+        "to numpy": "{0}.numpy(force=True)",
+        "from numpy": "{module}.as_tensor({0})",
+    },
+)

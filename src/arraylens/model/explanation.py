@@ -1,0 +1,101 @@
+"""What an expression would give, step by step, and why the last cell failed."""
+
+from typing import Literal
+
+from arraylens.model.descriptor import Descriptor, Finding
+from arraylens.model.record import Record
+
+Memory = Literal["new", "copy", "view", "same", "in place"]
+"""Where a result's elements lie: freshly computed, duplicated, or in an operand's own memory."""
+
+_TITLES = {
+    "numpy": "NumPy",
+    "jax": "JAX",
+    "cupy": "CuPy",
+    "builtins": "Python",
+    "array_api": "Array API",
+    "onnx": "ONNX",
+}
+
+
+def library_name(library: str) -> str:
+    """How a sentence calls a library."""
+    return _TITLES.get(library, library)
+
+
+class Raised(Record, frozen=True):
+    """An exception, by its class name. `cause` puts it in the user's own names."""
+
+    type: str
+    message: str
+    cause: str | None = None
+
+
+class Argument(Record, frozen=True):
+    """What an operation was applied to.
+
+    An operand has a `descriptor`, and `step` is the position of the step that made it, if one did.
+    `literal` is the Python for a known constant. A list of operands has `items`.
+    """
+
+    source: str
+    keyword: str | None = None
+    descriptor: Descriptor | None = None
+    step: int | None = None
+    literal: str | None = None
+    items: tuple["Argument", ...] = ()
+
+
+class ExplainedStep(Record, frozen=True):
+    """One operation. `operation` is a name that no library owns, such as `add` or `reshape`.
+
+    It has no `result` if it raises or is unknown. `rule` says why the result is as it is, and
+    `drawing` aligns the shapes that broadcast.
+    """
+
+    source: str
+    operation: str
+    arguments: tuple[Argument, ...]
+    result: Descriptor | None = None
+    memory: Memory | None = None
+    rule: str = ""
+    drawing: str | None = None
+
+    @property
+    def copies(self) -> bool | None:
+        """Whether the result has memory of its own."""
+        return None if self.memory is None else self.memory in ("new", "copy")
+
+
+class Explanation(Record, frozen=True):
+    """Exactly one of `result`, `error` and `unknown` is set. Either of the last two ends the steps.
+
+    `assumes` lists what must be true of the values, which are not read, for the result to hold.
+    Each fix, and the fix of each hazard, is the whole source rewritten.
+    """
+
+    source: str
+    result: Descriptor | None = None
+    error: Raised | None = None
+    unknown: str | None = None
+    steps: tuple[ExplainedStep, ...] = ()
+    hazards: tuple[Finding, ...] = ()
+    fixes: tuple[Finding, ...] = ()
+    assumes: tuple[str, ...] = ()
+
+
+class Diagnosis(Record, frozen=True):
+    """Why a cell failed.
+
+    `code` is the user's own line, which is at `place`. `operation` is what raised, `inside` the
+    library function that holds it, and `operands` what it was given, as they are now.
+    """
+
+    error: Raised
+    place: str
+    code: str
+    operation: str
+    operands: dict[str, Descriptor]
+    inside: str | None = None
+    drawing: str | None = None
+    fixes: tuple[Finding, ...] = ()
