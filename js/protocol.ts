@@ -403,6 +403,12 @@ export interface StripView {
 export interface Methods {
   "details.describe": DetailsDescribeMethod;
   "details.members": DetailsMembersMethod;
+  "explain.expression": ExplainExpressionMethod;
+  "explain.completions": ExplainCompletionsMethod;
+  "explain.operators": ExplainOperatorsMethod;
+  "explain.libraries": ExplainLibrariesMethod;
+  "explain.table": ExplainTableMethod;
+  "explain.failure": ExplainFailureMethod;
   "export.render": ExportRenderMethod;
   "memory.overview": MemoryOverviewMethod;
   "memory.note": MemoryNoteMethod;
@@ -433,6 +439,136 @@ export interface DetailsMembersParams {
  */
 export interface Page {
   rows: Row[];
+}
+export interface ExplainExpressionMethod {
+  params: ExplainExpressionParams;
+  result: Explained;
+}
+export interface ExplainExpressionParams {
+  source: string;
+}
+/**
+ * An explanation in words, or the `problem` with source that is perhaps still being typed.
+ */
+export interface Explained {
+  result?: string;
+  verdict?: (Heading | Text | Code | Facts | Table)[];
+  steps?: StepView[];
+  problem?: string | null;
+}
+/**
+ * A step in words. `outcome` is empty for the one that raises or is unknown.
+ */
+export interface StepView {
+  source: string;
+  outcome: string;
+  rule: string;
+  drawing?: string | null;
+}
+export interface ExplainCompletionsMethod {
+  params: ExplainCompletionsParams;
+  result: Completions;
+}
+export interface ExplainCompletionsParams {
+  base: string;
+}
+/**
+ * The names that may follow `base` and a dot.
+ */
+export interface Completions {
+  base: string;
+  names: string[];
+}
+export interface ExplainOperatorsMethod {
+  params: ExplainOperatorsParams;
+  result: Operators;
+}
+export interface ExplainOperatorsParams {
+  path: string;
+  other: string;
+}
+/**
+ * Every operator between two operands, or the `problem` with the second.
+ */
+export interface Operators {
+  rows?: OperatorRow[];
+  problem?: string | null;
+}
+/**
+ * What one operator gives, in a word or two, and in full.
+ */
+export interface OperatorRow {
+  op: string;
+  source: string;
+  gives: string;
+  raises: boolean;
+  hazard: string;
+  explained: Explained;
+}
+export interface ExplainLibrariesMethod {
+  params: ExplainLibrariesParams;
+  result: Libraries;
+}
+export interface ExplainLibrariesParams {
+  path: string;
+  other: string;
+  op: string;
+  everything: boolean;
+}
+/**
+ * The libraries side by side. `more` names those that are installed but were not asked.
+ */
+export interface Libraries {
+  rows: LibraryRow[];
+  more: string[];
+}
+/**
+ * What one library would give.
+ */
+export interface LibraryRow {
+  library: string;
+  gives: string;
+  why: string;
+  disagrees: boolean;
+}
+export interface ExplainTableMethod {
+  params: ExplainTableParams;
+  result: PromotionTable;
+}
+export interface ExplainTableParams {
+  path: string;
+}
+/**
+ * The sum of each pair of `dtypes` in one library, which are `labels` for short.
+ */
+export interface PromotionTable {
+  title: string;
+  dtypes: string[];
+  labels: string[];
+  cells: PromotionCell[][];
+}
+/**
+ * The sum of two dtypes. It is `wider` than both, or `lossy` if it cannot hold one of them.
+ */
+export interface PromotionCell {
+  text: string;
+  tone: "error" | "lossy" | "promoted" | "same" | "wider";
+  title: string;
+}
+export interface ExplainFailureMethod {
+  params: ExplainFailureParams;
+  result: FailedCell;
+}
+export interface ExplainFailureParams {}
+/**
+ * The last cell's error. It has no `blocks` unless that was over an array.
+ */
+export interface FailedCell {
+  type?: string;
+  message?: string;
+  place?: string;
+  code?: string;
+  blocks?: (Heading | Text | Code | Facts | Table)[];
 }
 export interface ExportRenderMethod {
   params: ExportRenderParams;

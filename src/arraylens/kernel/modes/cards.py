@@ -10,6 +10,8 @@ from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.kernel.shell import Namespace, variables_in
 from arraylens.model.document import Block, Code, Document, Text
 from arraylens.model.text import bytes_text, count_text
+from arraylens.reports.layouts import dtype as dtype_layout
+from arraylens.reports.layouts import explanation
 from arraylens.reports.layouts.descriptor import card, table
 
 MAX_MEMBERS_SHOWN = 20
@@ -36,8 +38,15 @@ def _listing(namespace: Namespace, everything: bool) -> Iterator[Block]:
 
 
 def _card(target: str, namespace: Namespace) -> Iterator[Block]:
-    value = paths.resolve(target, namespace)
+    try:
+        value = paths.resolve(target, namespace)
+    except paths.NotAPathError:
+        yield from _explained(target, namespace)
+        return
     found = row_for(value, target, thorough=True)
+    if found.kind == "dtype" and found.dtype:
+        yield from dtype_layout.card(found.dtype)
+        return
     yield from card(found, target)
     if note := flattening(value, found, target):
         yield from (Text(note.message), Code(note.fix or ""))
@@ -46,6 +55,13 @@ def _card(target: str, namespace: Namespace) -> Iterator[Block]:
         yield table({step.code(target): row_for(child, step.code(target)) for step, child in page})
         if unlisted := paths.count_children(value) - len(page):
             yield Text(f"And {unlisted:,} more.", "muted")
+
+
+def _explained(source: str, namespace: Namespace) -> Iterator[Block]:
+    """The card for an expression. A mistyped key or attribute still raises its one line."""
+    from arraylens.analysis.explain import explain  # loading the extension must stay quick
+
+    return explanation.card(explain(source, namespace))
 
 
 MODES = (Mode((), run, (ALL,)),)

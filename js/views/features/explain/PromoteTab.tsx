@@ -1,0 +1,139 @@
+import { useState } from "preact/hooks";
+import type { Details, OperatorRow, Row } from "../../../protocol";
+import { useKernel } from "../../context";
+import { Answer } from "../../controls";
+import { useCall } from "../../useCall";
+import { PromotionGrid } from "./PromotionGrid";
+import { SourceInput } from "./SourceInput";
+import { Steps } from "./Steps";
+
+const SCALARS = ["2", "0.5", "True", "1j"];
+const NUMBERS = ["bool", "int", "uint", "float", "complex", "datetime", "timedelta"];
+
+function isOperand({ descriptor: { kind, dtype } }: Row): boolean {
+  const numeric = NUMBERS.includes(dtype?.kind ?? "");
+  return numeric && ["array", "scalar", "series", "frame"].includes(kind);
+}
+
+export const canPromote = ({ row }: Details) => isOperand(row);
+
+/** What each operator gives between an open row's value and another. */
+export function PromoteTab({ details: { row } }: { details: Details }) {
+  const variables = [...useKernel().rows.values()].filter(isOperand).map(({ path }) => path);
+  const [other, setOther] = useState("0.5");
+  const [open, setOpen] = useState<string | null>(null);
+  const { path } = row;
+  const call = useCall("explain.operators", other.trim() ? { path, other } : null);
+  const options = (values: string[]) => values.map((value) => <option key={value}>{value}</option>);
+  return (
+    <>
+      <div class="promote-with">
+        <SourceInput
+          label={`Value to combine with ${path}`}
+          placeholder="A variable or a number"
+          value={other}
+          onChange={setOther}
+        />
+        <select
+          aria-label="Pick a variable or a scalar"
+          value=""
+          onChange={({ currentTarget }) => setOther(currentTarget.value)}
+        >
+          <option value="" hidden>
+            Pick
+          </option>
+          <optgroup label="Scalars">{options(SCALARS)}</optgroup>
+          <optgroup label="Variables">{options(variables.sort())}</optgroup>
+        </select>
+      </div>
+      <Answer call={call}>
+        {({ rows = [], problem }) =>
+          problem ? (
+            <p class="muted">{problem}</p>
+          ) : (
+            <ul class="operators" aria-label="Operators">
+              {rows.map((found) => (
+                <li key={found.op}>
+                  <OperatorHead
+                    found={found}
+                    open={found.op === open}
+                    onToggle={() => setOpen(found.op === open ? null : found.op)}
+                  />
+                  {found.op === open && (
+                    <div class="operator-detail">
+                      <Steps explained={found.explained} />
+                      <Libraries path={path} other={other} op={found.op} />
+                    </div>
+                  )}
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Answer>
+      <PromotionGrid path={path} />
+    </>
+  );
+}
+
+interface HeadProps {
+  found: OperatorRow;
+  open: boolean;
+  onToggle(): void;
+}
+
+function OperatorHead({ found: { op, source, gives, raises, hazard }, open, onToggle }: HeadProps) {
+  return (
+    <button
+      type="button"
+      class="operator mono"
+      title={source}
+      aria-expanded={open}
+      onClick={onToggle}
+    >
+      <span class="muted">{op}</span>
+      <span class={raises ? "raises" : undefined}>{gives}</span>
+      {hazard && (
+        <span class="operator-hazard" role="img" aria-label={hazard} title={hazard}>
+          ⚠
+        </span>
+      )}
+    </button>
+  );
+}
+
+function Libraries(operands: { path: string; other: string; op: string }) {
+  const [everything, setEverything] = useState(false);
+  const call = useCall("explain.libraries", { ...operands, everything });
+  return (
+    <Answer call={call}>
+      {({ rows, more }) =>
+        rows.length > 0 && (
+          <>
+            <table class="table" aria-label="Under each library's rules">
+              <tbody>
+                {rows.map(({ library, gives, why, disagrees }) => (
+                  <tr key={library} title={why} class={disagrees ? "disagrees" : undefined}>
+                    <th scope="row">{library}</th>
+                    <td>{gives}</td>
+                    <td class="number">{disagrees && "differs"}</td>
+                  </tr>
+                ))}
+              </tbody>
+            </table>
+            {more.length > 0 && (
+              <button
+                type="button"
+                class="link"
+                disabled={call.pending}
+                onClick={() => setEverything(true)}
+              >
+                Import {more.join(", ")} to compare
+              </button>
+            )}
+          </>
+        )
+      }
+    </Answer>
+  );
+}

@@ -1,0 +1,24 @@
+"""The diagnosis of the last error. IPython keeps that error itself, and nothing here keeps more."""
+
+import sys
+
+from arraylens.kernel.shell import Namespace, running_shell
+from arraylens.model.explanation import Diagnosis
+
+
+def last_error(just_now: bool = False) -> BaseException | None:
+    """The last exception that a cell ended with; with `just_now`, only if it was the last cell."""
+    if just_now:
+        shell = running_shell()
+        result = shell and shell.last_execution_result
+        return result.error_in_exec if result else None
+    error = vars(sys).get("last_value")
+    return error if isinstance(error, BaseException) else None
+
+
+def diagnosis_of(error: BaseException, namespace: Namespace) -> Diagnosis | None:
+    """Why an error was raised, if it was over an array."""
+    from arraylens.analysis.explain.failure import diagnose
+
+    shell = running_shell()
+    return diagnose(error, shell.user_global_ns if shell else namespace)
