@@ -1,0 +1,69 @@
+"""Predictions against real results: none wrong, and at least 98% answered."""
+
+import itertools
+import random
+
+import jax.numpy as jnp
+import ml_dtypes
+import numpy as np
+import pytest
+import torch
+
+from tests.explain import generate, mixtures
+from tests.explain.oracle import Tally
+
+COMMON = ["bool", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64"]
+COMMON += ["float16", "float32", "float64", "complex64", "complex128"]
+NUMPY = [*COMMON, "longdouble", ml_dtypes.bfloat16, "m8[s]", "M8[D]", ">f4"]
+TORCH = [getattr(torch, name) for name in (*COMMON, "bfloat16", "float8_e4m3fn", "float8_e5m2")]
+FORMS = ("x + y", "x / y", "x - y[0]", "x @ y", "x < y", "x & y", "x *= y")
+
+
+@pytest.mark.parametrize(("module", "dtypes"), [(np, NUMPY), (torch, TORCH)], ids=["np", "torch"])
+def test_every_pair_of_dtypes(module, dtypes):
+    tally = Tally()
+    for a, b in itertools.product(dtypes, repeat=2):
+        for source in FORMS:
+            tally.check(source, {"x": module.ones((4, 5), dtype=a), "y": module.ones(5, dtype=b)})
+    for dtype, scalar, op in itertools.product(dtypes, generate.SCALARS, ("+", "//", "**")):
+        tally.check(f"x {op} {scalar}", {"np": np, "x": module.ones(3, dtype=dtype)})
+    tally.settle(answered=1)
+
+
+@pytest.mark.parametrize(
+    ("alias", "module", "count"), [("np", np, 2000), ("torch", torch, 2000), ("jnp", jnp, 70)]
+)
+def test_random_expressions_shapes_and_layouts(alias, module, count):
+    seeded, tally = random.Random(0), Tally()
+    for _ in range(count):
+        tally.check(*generate.case(seeded, alias, module))
+    tally.settle()
+
+
+def test_frames_series_lists_and_mixtures():
+    seeded, tally = random.Random(0), Tally()
+    for _ in range(500):
+        tally.check(*mixtures.case(seeded))
+    # In pandas the values often decide the dtype, as a zero among integer divisors does.
+    tally.settle(answered=0.96)
+
+
+def test_a_large_temporary_that_numpy_reuses_has_no_predicted_strides():
+    x, tally = np.ones((600, 600)), Tally()
+    tally.check("x.T * 2 + x", {"x": x})
+    tally.check("(x.T * 2 + x).reshape(-1)", {"x": x})
+    tally.settle(answered=1)
+
+
+@pytest.mark.parametrize(
+    "context",
+    [torch.no_grad, torch.inference_mode, lambda: torch.autocast("cpu", torch.bfloat16)],
+    ids=["no_grad", "inference_mode", "autocast"],
+)
+def test_results_follow_torchs_modes(context):
+    seeded, tally = random.Random(1), Tally()
+    for _ in range(200):
+        source, namespace = generate.case(seeded, "torch", torch)
+        with context():
+            tally.check(source, namespace)
+    tally.settle(answered=0.95)

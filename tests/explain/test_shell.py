@@ -1,0 +1,185 @@
+"""The magic, the last error, and the panel's calls, in a real shell."""
+
+import gc
+import sys
+
+import pytest
+from IPython.core.error import UsageError
+
+from arraylens import explain
+
+SETUP = """
+import numpy as np, torch
+from torch import nn
+x, mean, w = np.ones((64, 30), 'float32'), np.ones(30), np.ones((30, 10), 'float32')
+t = torch.ones(8, 5, dtype=torch.float64)
+state = {'weight': w}
+"""
+
+
+@pytest.fixture(autouse=True)
+def _variables(shell):
+    shell.run(SETUP)
+
+
+def test_the_magic_explains_each_step_of_an_expression(shell):
+    text = shell.describe("(x - mean) @ w")
+    assert text == repr(explain("(x - mean) @ w"))
+    assert "x - mean  float64[64, 30]  cpu  15 KiB new" in text
+    assert "⚠ x is widened from float32 to float64" in text
+    assert "(x - mean.astype('float32')) @ w" in text
+
+
+def test_the_magic_takes_statements_and_indexing_and_changes_nothing(shell):
+    assert "which stays float32" in shell.describe("x += 1")
+    assert shell.ns["x"][0, 0] == 1
+    both = shell.describe("x[0] x.T")
+    assert "x[0]  float32[30]" in both
+    assert "x.T  float32[30, 64]" in both
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("state['wieght']", "Did you mean 'weight'"),
+        ("x.shpe", "Did you mean 'shape'"),
+        ("x + maen", "Did you mean 'mean'"),
+        ("--run", "needs an expression"),
+        ("--error", "No cell has failed"),
+    ],
+)
+def test_a_mistake_gets_one_line(shell, line, message):
+    with pytest.raises(UsageError, match=message):
+        shell.describe(line)
+
+
+def test_a_dtype_gets_its_own_card(shell):
+    assert "65504" in shell.describe("torch.float16").replace(",", "")
+
+
+def test_run_evaluates_what_is_unknown(shell):
+    assert "Unknown. np.unique is not an operation" in shell.describe("np.unique(x)")
+    assert shell.describe("--run np.unique(x)").startswith("np.unique(x)  float32[1]")
+    shell.describe("--run x += 1")
+    assert shell.ns["x"][0, 0] == 2
+
+
+def test_source_stays_text_in_html(shell):
+    shell.run("state['<b>'] = x")
+    assert "<b>" not in shell.describe("state['<b>'] + 1", "text/html")
+
+
+def fixes(blocks):
+    return [block["text"] for block in blocks if block["type"] == "code" and "runs" not in block]
+
+
+@pytest.mark.parametrize(
+    ("setup", "cell", "said", "fix"),
+    [
+        ("", "y = 2 * (x @ w.T)", "has length 30", None),
+        ("", "y = 1 + t.t().view(-1)", "no one stride", "y = 1 + t.t().reshape(-1)"),
+        ("n = np.arange(3)", "n /= 2", "does not fit the int64 of n", "n = n / 2"),
+        ("", "x[0] = w[0]", "w[0] is float32[10]", None),
+        ("net = nn.Linear(5, 2)", "y = net(t)", "input is float64[8, 5]", "y = net(t.float())"),
+        (
+            "net = nn.Sequential(nn.Flatten(), nn.Linear(5, 2))",
+            "y = net(t * 2)",
+            "Linear.forward",
+            "y = net((t * 2).float())",
+        ),
+        ("net = nn.Conv1d(8, 2, 1)", "net(t)", "weight is float32", "net(t.float())"),
+        ("net = nn.LSTM(5, 2)", "y, _ = net(t)", "float64", "y, _ = net(t.float())"),
+        (
+            "labels = torch.zeros(8, dtype=torch.int32)",
+            "nn.functional.cross_entropy(t, labels)",
+            "target is int32[8]",
+            "nn.functional.cross_entropy(t, labels.long())",
+        ),
+        (
+            "from helpers import mix; u = torch.ones(5)",
+            "mix(t, u)",
+            "inside mix",
+            "mix(t.float(), u)",
+        ),
+    ],
+)
+def test_the_last_error_is_explained_with_a_fix_that_runs(
+    shell, panel, tmp_path, monkeypatch, setup, cell, said, fix
+):
+    (tmp_path / "helpers.py").write_text("def mix(a, b):\n    return a @ b\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "helpers", raising=False)
+    shell.run(setup)
+    error = shell.run(cell, fails=True).error_in_exec
+    banner = panel.call("explain.failure")
+    assert (banner["type"], banner["place"]) == (type(error).__name__, "line 1")
+    assert said in shell.describe("--error")
+    assert sys.last_value is error
+    offered = fixes(banner["blocks"])
+    assert fix is None or offered[0] == fix
+    for code in offered:
+        shell.run(code)
+
+
+def test_an_error_in_a_function_points_at_the_users_own_line(shell):
+    shell.run("def step(batch):\n    net = nn.Linear(5, 2)\n    return net(batch).sum()")
+    shell.run("step(t)", fails=True)
+    text = shell.describe("--error")
+    assert text.startswith("return net(batch).sum()  line 3 of step")
+    assert text.endswith("net(batch.float())")
+
+
+@pytest.mark.parametrize("cell", ["1 / 0", "x +", "state['nothing']", "len(x, x)"])
+def test_other_errors_get_no_banner(shell, panel, cell):
+    shell.run(cell, fails=True)
+    assert panel.call("explain.failure") == {}
+    assert "was not over a dtype" in shell.describe("--error")
+
+
+def test_a_diagnosis_keeps_no_frame_alive(shell, panel):
+    shell.run("def step():\n    big = x + 1\n    kept.append(weakref.ref(big))\n    big @ big")
+    shell.run("import weakref; kept = []; step()", fails=True)
+    assert panel.call("explain.failure")["code"] == "big @ big"
+    shell.describe("--error")
+    (alive,) = shell.ns["kept"]
+    assert alive() is not None
+    # A later error takes the place of the traceback that IPython itself keeps.
+    shell.run("1 / 0", fails=True)
+    gc.collect()
+    assert alive() is None
+
+
+def test_the_explain_tab_gets_steps_or_the_problem_with_half_typed_source(panel):
+    explained = panel.call("explain.expression", source="x.T @ x")
+    assert explained["result"] == "float32[30, 30]"
+    assert [step["source"] for step in explained["steps"]] == ["x.T", "x.T @ x"]
+    assert "not valid Python" in panel.call("explain.expression", source="x @")["problem"]
+
+
+def test_completions_offer_what_can_be_explained(shell, panel):
+    shell.run("net = nn.Linear(5, 2)")
+
+    def names(base):
+        return set(panel.call("explain.completions", base=base)["names"])
+
+    assert {"reshape", "T", "shape"} <= names("(x + 1)")
+    assert {"einsum", "float32"} <= names("np")
+    assert "tofile" not in names("x")
+    assert names("net") == {"weight", "bias"}
+    assert names("nothing") == set()
+
+
+def test_the_promote_tab_gets_each_operator_the_libraries_and_the_table(panel):
+    rows = {
+        row["op"]: row for row in panel.call("explain.operators", path="x", other="mean")["rows"]
+    }
+    assert (rows["+"]["gives"], rows["@"]["gives"]) == ("float64[64, 30]", "float64[64]")
+    assert "widened" in rows["+"]["hazard"]
+    assert (rows["&"]["gives"], rows["&"]["raises"]) == ("TypeError", True)
+    assert "Did you mean" in panel.call("explain.operators", path="x", other="maen")["problem"]
+    beside = panel.call("explain.libraries", path="x", other="mean.sum()", op="+", everything=True)
+    assert [(row["library"], row["gives"]) for row in beside["rows"][:2]] == [
+        ("NumPy", "float64"),
+        ("torch", "float32"),
+    ]
+    assert panel.call("explain.table", path="t")["labels"] == ["f32", "f64"]
