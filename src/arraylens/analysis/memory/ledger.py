@@ -117,7 +117,7 @@ def read_ledger(roots: Sequence[Root]) -> Job[Ledger]:
             ledger.accounts[root.name] = _account(root, arrays, entries[before:])
     for name in _referenced(roots, walk.references()) & ledger.accounts.keys():
         ledger.accounts[name].referenced = True
-    ledger.left_out += walk.left_out
+    ledger.left_out = list(dict.fromkeys(ledger.left_out + walk.left_out))
     ledger.complete = not any(gap.code == "too-many" for gap in walk.left_out)
     is_file = file_test()
     for allocation in _merged(entries):

@@ -4,10 +4,12 @@ from arraylens.analysis import paths
 from arraylens.analysis.memory.maps import memory_map, variable_memory
 from arraylens.kernel.holders import roots_of
 from arraylens.kernel.modes import Invocation, Mode, Option
+from arraylens.kernel.progress import run_showing_progress
 from arraylens.model.document import Block, Document
-from arraylens.model.job import finish
 from arraylens.model.record import Record
 from arraylens.reports.layouts.memory import account
+
+_LABEL = "Mapping memory"
 
 MEMORY = Option(("--memory",), "Show what holds memory, and what deleting would free.")
 
@@ -16,11 +18,11 @@ def run(invocation: Invocation) -> Record:
     """The map, or a card for each target."""
     roots = roots_of(invocation.namespace)
     if not invocation.targets:
-        return finish(memory_map(roots))
+        return run_showing_progress(memory_map(roots), _LABEL)
     blocks: list[Block] = []
     for target in invocation.targets:
         value = paths.resolve(target, invocation.namespace)
-        blocks += account(finish(variable_memory(roots, target, value)))
+        blocks += account(run_showing_progress(variable_memory(roots, target, value), _LABEL))
     return Document(tuple(blocks))
 
 

@@ -8,19 +8,20 @@ import torch
 
 from arraylens.libraries.introspect import class_dict, instance_dict
 from arraylens.libraries.registry import adapter_for
+from arraylens.libraries.torch.graphs import node_of
 from arraylens.libraries.torch.tensors import Base, unobserved
 from arraylens.model.extent import GRAPH, Link
 from arraylens.model.path import Step
 
 _BOOKKEEPING = frozenset(vars(torch.nn.Module()))
-_grad_fn, _base = Base.grad_fn.__get__, Base._base.__get__
+_base = Base._base.__get__
 _NODES = (*vars(torch._C._functions).values(), torch._C._FunctionBase)
 
 
 def _tensor_links(tensor: torch.Tensor) -> list[Link]:
     with unobserved():
-        node, base = _grad_fn(tensor), _base(tensor)
-    found = _members(tensor)
+        base = _base(tensor)
+    found, node = _members(tensor), node_of(tensor)
     if node is not None:
         found.append((GRAPH, node))
     elif base is not None:  # a view keeps its base alive, and so the base's gradient
