@@ -7,12 +7,31 @@ from arraylens import reports as reports  # fills the hook through which results
 
 if TYPE_CHECKING:
     from arraylens.analysis.describe import describe
+    from arraylens.api.dtype import dtype
+    from arraylens.api.explain import explain, promote
+    from arraylens.api.memory import memory
+    from arraylens.api.register import register
+    from arraylens.api.report import diff, load_report, report
+    from arraylens.api.scan import scan
     from arraylens.api.watcher import Watcher
     from arraylens.kernel.widget import Inspector
 
 __version__ = "0.1.0"
 
-__all__ = ["Inspector", "Watcher", "describe"]
+__all__ = [
+    "Inspector",
+    "Watcher",
+    "describe",
+    "diff",
+    "dtype",
+    "explain",
+    "load_report",
+    "memory",
+    "promote",
+    "register",
+    "report",
+    "scan",
+]
 
 # Each name is imported on first use, which keeps IPython and the array libraries out of scripts.
 _HOMES = {

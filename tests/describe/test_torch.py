@@ -128,6 +128,15 @@ def test_gradients_are_shown_and_counted_apart():
     )
 
 
+def test_a_chunk_of_a_weight_that_was_since_updated():
+    weight = torch.ones(4, requires_grad=True)
+    chunk, _ = weight.chunk(2)
+    with torch.no_grad():
+        weight += 1
+    found = Watcher({"chunk": chunk, "inside": [chunk]}).refresh().added
+    assert [value.held_bytes for value in found.values()] == [16, 16]
+
+
 def test_no_subclass_or_mode_sees_the_inspection():
     seen = []
 

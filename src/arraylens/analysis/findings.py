@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from arraylens.libraries.adapter import Advice, advised
 from arraylens.model.descriptor import Descriptor, Finding
+from arraylens.model.path import is_name
 from arraylens.model.text import bytes_text
 
 WASTE_BYTES = 2**20
@@ -16,8 +17,8 @@ def findings_for(value: Descriptor, name: str, advice: Advice) -> tuple[Finding,
     found: tuple[Finding, ...] = ()
     for code, message, remedy in _problems(value):
         mended = advised(advice, remedy, value, name)
-        # A value that only a call can reach cannot be assigned to.
-        fix = f"{name} = {mended}" if mended and not name.startswith(("[", "getattr(")) else mended
+        # Only a variable is sure to take an assignment; a member may be in a tuple.
+        fix = f"{name} = {mended}" if mended and is_name(name) else mended
         found += (Finding(code, message, fix),)
     return found
 

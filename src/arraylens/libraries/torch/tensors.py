@@ -126,8 +126,19 @@ def tensor_extents(tensor: torch.Tensor) -> list[Extent]:
 
 
 def _gradient(tensor: torch.Tensor) -> torch.Tensor | None:
-    # Reading .grad anywhere else warns.
-    return _grad(tensor) if _is_leaf(tensor) or _retains_grad(tensor) else None
+    try:
+        # Reading .grad anywhere else warns.
+        return _grad(tensor) if _is_leaf(tensor) or _retains_grad(tensor) else None
+    except RuntimeError:  # as in node_of; such a view is no leaf
+        return None
+
+
+def node_of(tensor: torch.Tensor) -> Any:
+    """The tensor's grad_fn. Call it under `unobserved`."""
+    try:
+        return _grad_fn(tensor)
+    except RuntimeError:  # one of several views, such as chunks, of a base since written to
+        return None
 
 
 def _storages(tensor: torch.Tensor) -> list[Extent]:
@@ -212,7 +223,7 @@ def _flags(tensor: torch.Tensor) -> tuple[str, ...]:
 
 def _facts(tensor: torch.Tensor) -> tuple[Fact, ...]:
     facts: tuple[Fact, ...] = ()
-    if (node := _grad_fn(tensor)) is not None:
+    if (node := node_of(tensor)) is not None:
         facts += (Fact("grad_fn", type_name(node)),)
     if (grad := _gradient(tensor)) is not None:
         size = bytes_text(held_bytes(_storages(grad)))
