@@ -1,0 +1,155 @@
+"""What the conversions of polars and Arrow share, since their memory is laid out alike."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from arraylens.libraries.forms import TEXT, Form, Holder
+from arraylens.libraries.moves import Goal, Move, Trap
+from arraylens.libraries.numbers import has_nan, is_number
+from arraylens.libraries.registry import loaded
+from arraylens.model.dtype import FLOAT64, OBJECT, DType, temporal
+from arraylens.model.spellings import REALS
+
+HOLDERS: tuple[Holder, ...] = ("series", "frame")
+
+_DATE = DType("date32", "datetime", 4)
+_DAYS = temporal("datetime", "D")
+_NUMPY_BACKED = ("string", "categorical", "datetime", "timedelta")
+_BATCH = 2**12
+
+
+def holds(dtype: DType, units: tuple[str, ...]) -> bool:
+    """Whether a column can have a dtype, given the library's units of time."""
+    if is_number(dtype):
+        return dtype.name in REALS
+    if dtype.kind in ("datetime", "timedelta"):
+        return dtype.unit in units or dtype == _DAYS or dtype.name.startswith(("date3", "date6"))
+    return dtype.kind not in ("object", "quantized", "other") or dtype.name.startswith("time")
+
+
+def translated(form: Form, native: object) -> DType:
+    """The library-neutral form of a dtype of the form's library."""
+    dtypes = loaded(form.library, "dtypes")
+    assert dtypes
+    dtype: DType = dtypes.from_native(native)
+    return dtype
+
+
+def with_nulls(form: Form, gappy: list[object]) -> Form:
+    """The form, given the dtypes of its columns that have nulls. `gaps` are where NaN cannot be."""
+    dtypes = [translated(form, native) for native in gappy]
+    gaps = any(is_number(dtype) and not has_nan(dtype) for dtype in dtypes)
+    return form.plus("missing", "gaps") if gaps else form.plus("missing") if dtypes else form
+
+
+def cast(form: Form, dtype: DType) -> Form:
+    """The form after a cast, which leaves each of a frame's columns in a buffer of its own."""
+    return form.copied(dtype).plus("scattered") if form.holder == "frame" else form.copied(dtype)
+
+
+def from_decimal(code: str, form: Form, goal: Goal) -> Iterator[Move]:
+    """The step from decimals to floats, where the result must be numbers."""
+    if form.kinds == {"decimal"} and (goal.needs_numbers(form) or goal.dtype == FLOAT64):
+        floats = form.copied(FLOAT64).plus(*form.traits & {"scattered"})
+        loss = "A decimal such as 0.1 has no exact float."
+        yield Move(code, floats, "Casts the decimals to float64.", True, may_lose=loss)
+
+
+def rows(column: Any, as_list: Callable[[Any], list[Any]]) -> Iterator[Any]:
+    """A column's rows as Python objects, made a few at a time."""
+    for start in range(0, len(column), _BATCH):
+        yield from as_list(column[start : start + _BATCH])
+
+
+def exported(form: Form) -> DType | None:
+    """The dtype that NumPy has for these columns as they are, short of Python objects."""
+    dtype = _DAYS if form.dtype == _DATE else form.dtype
+    return dtype if dtype and (dtype.name in REALS or (dtype.unit and not dtype.zone)) else None
+
+
+def finer_than_python(form: Form) -> str:
+    """What Python's own objects may lose."""
+    nanoseconds = any("[ns" in dtype.name for dtype in form.dtypes)
+    return "Python's times stop at microseconds." if nanoseconds else ""
+
+
+def objects(direct: str | None, listed: str, form: Form, goal: Goal) -> Iterator[Move]:
+    """The step to an array of Python objects: the library's own, or by way of a list."""
+    times = exported(form) and not form.numeric and not goal.dtype
+    if not goal.wants_array or not goal.allows_objects(form) or times:
+        return
+    code = f"$np.fromiter({listed}, object)"
+    if form.holder == "frame":
+        if not direct and ("list" in form.kinds or not form.size()):
+            return  # NumPy would find another shape in the list
+        code = f"$np.array({listed}, dtype=object)"
+    after = form.into("numpy")._replace(order=None).copied(OBJECT).minus("missing")
+    why = "Makes Python objects, which keep every value."
+    yield Move(direct or code, after, why, True, may_lose=finer_than_python(form))
+
+
+def in_utc(code: str, form: Form, goal: Goal) -> Iterator[Move]:
+    """The step that gives zoned times to NumPy."""
+    dtype = form.dtype
+    if dtype and dtype.zone and dtype.unit and goal.wants_array:
+        naive = form.into("numpy", "array", "read-only").typed(temporal("datetime", dtype.unit))
+        loss = f"The times are in UTC, and {dtype.zone} is lost."
+        yield Move(code, naive.minus("missing"), "NumPy's times have no zone.", None, loss)
+
+
+def _has_gaps(form: Form, goal: Goal) -> bool:
+    """Whether a column whose dtype lacks a NaN has nulls, once any cast is made."""
+    return form.has("missing") and not has_nan(goal.dtype) if goal.dtype else form.has("gaps")
+
+
+def to_pandas(keyword: str, form: Form, goal: Goal, copies: bool | None) -> Iterator[Move]:
+    """`to_pandas`, with the keyword that keeps Arrow's types where NumPy's would change values."""
+    if goal.target.name != "pandas" or any(d.name not in REALS for d in form.numbers):
+        return
+    plain = all(is_number(d) or (d.kind in _NUMPY_BACKED and d != _DATE) for d in form.dtypes)
+    if plain and not _has_gaps(form, goal):
+        after = form.into_columns("pandas", *["read-only"] * (copies is False))
+        floats = form.has("missing") and "float" in form.kinds
+        why = "Gives NumPy-backed columns" + (", with NaN for the nulls." if floats else ".")
+        yield Move("$x.to_pandas()", after.as_nan() if floats else after, why, copies)
+    if not plain or (form.has("missing") and form.kinds & {"int", "uint", "bool", "float"}):
+        after = form.into_columns("pandas", "arrow", "nullable", "read-only")
+        why = "Keeps Arrow's types, which have nulls of their own."
+        yield Move(f"$x.to_pandas({keyword})", after, why, None)
+
+
+def from_numpy(form: Form, goal: Goal) -> tuple[Form, bool | None]:
+    """The form of an array's columns, and whether making them copies."""
+    after = form.into_columns(goal.target.name)
+    after = after.typed(*(_DATE if dtype == _DAYS else dtype for dtype in after.dtypes))
+    if not form.kinds <= {"int", "uint", "float"} or form.has("masked", "missing", "odd-strides"):
+        return after.copied(), True if form.kinds <= {"bool", "string"} else None
+    if form.order is None or form.size() == 0 or 1 in (form.shape or ()):
+        return after, None
+    dense = form.order == ("C" if form.ndim == 1 else "Fortran")
+    if dense or form.ndim == 1 or form.order == "C":
+        return (after, False) if dense else (after.copied(), True)
+    return after, None
+
+
+def from_list(form: Form, goal: Goal) -> tuple[DType, Form] | None:
+    """The dtype in which to build one column of a list, and the form of that column."""
+    one_column = form.ndim == 1 or (form.shape and not form.regular)
+    too_deep = form.has("arrays") and (form.regular or form.ndim > 2)
+    mixed = form.kinds == {"int", "float"} and not form.has("wide")
+    dtype = FLOAT64 if mixed else form.dtype
+    if not form.shape or not one_column or too_deep or not dtype:
+        return None
+    if dtype != TEXT and dtype.name not in REALS:
+        return None
+    after = form.into(goal.target.name, "series").copied(dtype)._replace(shape=form.shape[:1])
+    return dtype, after if form.regular else after.typed(DType("list", "list", None))
+
+
+def trap(form: Form, goal: Goal, export: str) -> Trap | None:
+    """The lines that send integers with nulls through floats."""
+    if not form.has("gaps") or not form.kinds & {"int", "uint"}:
+        return None
+    if goal.target.name == "pandas":
+        return Trap("$x.to_pandas()", "makes floats of the integers in a column that has nulls")
+    return Trap(export, through=FLOAT64) if goal.wants_array and form.holder == "series" else None

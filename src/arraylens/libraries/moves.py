@@ -1,0 +1,250 @@
+"""The small steps from which conversions are composed.
+
+Each library's `convert` module holds a `LIBRARY`, and imports nothing of the library itself, so
+that a route to torch can be planned where torch is not loaded.
+
+Code is a `string.Template`: `$x` is the value so far, and `$np` a module by its usual alias.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from arraylens.libraries.forms import Form, Holder
+from arraylens.libraries.numbers import common_number, has_nan, nan_carrier, nearest_number
+from arraylens.model.dtype import OBJECT, DType
+
+
+class Move(NamedTuple):
+    """One step of a route. `copies` is None where the library decides as it runs.
+
+    `loses` names a loss that is certain, and `may_lose` one that is not checked. A change of
+    dtype needs neither: the planner notes it, and the values decide.
+    """
+
+    code: str
+    form: Form
+    why: str
+    copies: bool | None = False
+    loses: str = ""
+    may_lose: str = ""
+
+
+class Trap(NamedTuple):
+    """The line that people try first, and its fault; with `through`, if that changes values."""
+
+    code: str
+    problem: str = ""
+    through: DType | None = None
+
+
+class Recast(NamedTuple):
+    """A column's key as code, its new dtype, and whether that must allow missing values."""
+
+    key: str
+    dtype: DType
+    nullable: bool
+
+
+Step = Callable[[Form, "Goal"], Iterable[Move]]
+
+
+@dataclass(frozen=True, slots=True)
+class Library:
+    """How values enter, leave and change within one library.
+
+    modules: the modules that its code names, by their usual alias.
+    holds: whether it has a dtype.
+    steps: by the library and holder of the form that they start from; `*` is any library.
+    holders: those in which a conversion to it may end.
+    refuses: the traits that it cannot take, each with the reason.
+    devices, orders: those that can be asked for. The first device is the default.
+    tabular: each column has a dtype of its own, and may have missing values.
+    mutable: its elements can be written to.
+    nan_is_missing: it means NaN as a missing value.
+    dlpack: other libraries can take its arrays where they are.
+    inspect: adds to a form what a descriptor does not say. It reads elements only if allowed to.
+    contents: the elements of `lists` as one flat column, or the rows of `objects`.
+    shown: the dtype of a result, as the library writes it.
+    caveat: what to know about a result.
+    recast: the code that gives some of a frame's columns other dtypes.
+    lacking: what to know when it has no dtype that a value needs.
+    package: what to install, if that is not its name.
+    """
+
+    name: str
+    title: str
+    modules: Mapping[str, str]
+    holds: Callable[[DType], bool]
+    steps: Mapping[tuple[str, Holder], tuple[Step, ...]]
+    holders: tuple[Holder, ...] = ("array",)
+    synonyms: tuple[str, ...] = ()
+    refuses: Mapping[str, str] = field(default_factory=dict)
+    devices: tuple[str, ...] = ("cpu",)
+    orders: tuple[str, ...] = ()
+    tabular: bool = False
+    mutable: bool = True
+    nan_is_missing: bool = False
+    dlpack: bool = False
+    inspect: Callable[[Any, Form, "Goal", bool], Form] = lambda value, form, goal, read: form
+    contents: Callable[[Any, Form], Any] = lambda value, form: value
+    trap: Callable[[Form, "Goal"], Trap | None] = lambda form, goal: None
+    shown: Callable[[Form], DType | None] = lambda form: form.dtype
+    caveat: Callable[[Form], str] = lambda form: ""
+    recast: Callable[[list[Recast]], str] | None = None
+    lacking: str = ""
+    package: str = ""
+
+    @property
+    def word(self) -> str:
+        """What users call it in a request."""
+        return "list" if "list" in self.holders else self.name
+
+
+class Goal(NamedTuple):
+    """Where a route must end.
+
+    `refuses` are the target's, and any that the request adds. `changes` are the dtypes known to
+    change some value, and `overflows` those among them that some value lies outside.
+    """
+
+    source: Library
+    target: Library
+    dtype: DType | None
+    device: str
+    order: str | None
+    refuses: Mapping[str, str]
+    changes: frozenset[DType] = frozenset()
+    overflows: frozenset[DType] = frozenset()
+
+    @property
+    def wants_array(self) -> bool:
+        """Whether the target has one dtype for all its elements."""
+        return not self.target.tabular and "list" not in self.target.holders
+
+    def keeps(self, form: Form) -> bool:
+        """Whether a form is to stay in its library, with its dtypes."""
+        return form.library == self.target.name and not self.dtype
+
+    def objections(self, form: Form, *traits: str) -> str:
+        """Why the form will not do; with `traits`, on account of those alone."""
+        among = form.traits.intersection(traits) if traits else form.traits
+        if len(among) > 1 and not among.isdisjoint(self.refuses.keys() - {"shared"}):
+            among -= {"shared"}
+        return " ".join(why for trait, why in self.refuses.items() if trait in among)
+
+    def takes(self, form: Form) -> bool:
+        """Whether the target can take the form's elements as they are."""
+        held = all(map(self.target.holds, form.dtypes))
+        return held and form.regular and form.traits.isdisjoint(self.refuses)
+
+    def is_on(self, device: str) -> bool:
+        """Whether a device is the one asked for. `cuda` is any such, and `default` any at all."""
+        return self.device in (device, device.partition(":")[0], "default")
+
+    def new_order(self, form: Form) -> str | None:
+        """The order asked for, unless a form has it. Along one axis, Fortran order is C order."""
+        flat = form.size() == 0 or sum(length != 1 for length in form.shape or ()) <= 1
+        wanted, own = ("C" if flat and o == "Fortran" else o for o in (self.order, form.order))
+        return None if wanted == own else wanted
+
+    def wanted(self, form: Form) -> DType | None:
+        """The one dtype in which a form's numbers should end."""
+        if self.dtype or not form.numeric or not form.dtypes:
+            return self.dtype
+        if form.holder == "frame" and not form.dtype and not self.wants_array:
+            return None
+        return nearest_number(common_number(form.dtypes), self.target.holds)
+
+    def endings(self, form: Form) -> list[DType]:
+        """The dtypes to end in: one with a NaN for what is missing, and the wanted one."""
+        wanted = self.wanted(form)
+        if wanted is None or not (form.numeric or wanted.kind in ("object", "categorical")):
+            return []
+        if form.has("as-nan") and not has_nan(wanted):
+            return []
+        if form.has("missing") and self.wants_array and not self.dtype:
+            carrier = nearest_number(nan_carrier(wanted), self.target.holds)
+            return list(dict.fromkeys((carrier or wanted, wanted)))
+        return [wanted]
+
+    def casts(self, form: Form) -> list[DType]:
+        """Those of the endings that take a cast."""
+        return [dtype for dtype in self.endings(form) if dtype != form.dtype]
+
+    def why_cast(self, form: Form, dtype: DType) -> str:
+        """The reason for one of `casts`."""
+        if dtype == self.dtype:
+            return f"Casts to {dtype}, as asked."
+        if dtype != self.wanted(form):
+            return f"Casts to {dtype}, which has NaN for the missing values."
+        if form.dtype:
+            return f"{self.target.title} has no {form.dtype}; {dtype} is the nearest."
+        return f"Brings {' and '.join(sorted(map(str, form.dtypes)))} to one dtype, {dtype}."
+
+    def needs_numbers(self, form: Form) -> bool:
+        """Whether what is not a number has to be encoded as one."""
+        if form.numeric or not self.wants_array:
+            return False
+        if self.dtype:
+            return self.dtype.kind != "object"
+        return not self.target.holds(OBJECT)
+
+    def allows_objects(self, form: Form) -> bool:
+        """Whether Python objects were asked for, or are all that could keep the values."""
+        if self.dtype or not self.target.holds(OBJECT):
+            return self.dtype == OBJECT
+        return not form.numeric or not self.changes.isdisjoint(self.endings(form)[:1])
+
+
+def call(function: str, *arguments: str | None, **keywords: str | None) -> str:
+    """The code of a call, without the arguments that are None."""
+    named = (f"{key}={value}" for key, value in keywords.items() if value)
+    return f"{function}({', '.join((*filter(None, arguments), *named))})"
+
+
+def zero_filling(code: str, form: Form, goal: Goal) -> Iterator[Move]:
+    """The step that puts zeros for what is missing, where the wanted dtype has no NaN."""
+    wanted = goal.wanted(form)
+    if not (form.has("missing") and form.numeric and goal.wants_array and wanted):
+        return
+    if not has_nan(wanted):
+        why, loss = f"{wanted} has no way to mark a missing value.", "Missing values become 0."
+        filled = form.copied().minus("missing", "masked").plus(*form.traits & {"scattered"})
+        if form.has("unread"):
+            yield Move(code, filled, why, None, may_lose=loss)
+        else:
+            yield Move(code, filled, why, True, loses=loss)
+
+
+def padding(code: str, form: Form) -> Move:
+    """The step that makes every row as long as the longest."""
+    assert form.shape
+    padded = form._replace(shape=(form.shape[0], form.longest, *form.shape[2:]), longest=0)
+    why = f"Pads every row to the longest, {form.longest:,}."
+    return Move(
+        code, padded.minus("ragged"), why, True, "The zeros that pad the rows are not data."
+    )
+
+
+def encoding(code: str, form: Form, loses: str) -> Move:
+    """A step that puts numbers for what is not one."""
+    return Move(code, form, "Encodes what is not a number.", True, loses)
+
+
+def unpacking(code: str) -> Step:
+    """The step from `objects` to a Python list of them."""
+
+    def unpack(form: Form, goal: Goal) -> Iterator[Move]:
+        if form.inner:
+            yield Move(code, form.inner, "Takes the rows out as a list.", True)
+
+    return unpack
+
+
+def listing(code: str, form: Form, goal: Goal, may_lose: str = "") -> Iterator[Move]:
+    """The step that ends in nested lists, if those are the target."""
+    if "list" in goal.target.holders:
+        lists = form.into(goal.target.name, "list", *form.traits & {"ragged"}).copied()
+        why = "Makes a Python object of each element."
+        yield Move(code, lists._replace(device="cpu"), why, True, may_lose=may_lose)

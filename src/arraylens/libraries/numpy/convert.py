@@ -1,0 +1,281 @@
+"""NumPy's steps. Most routes between two other libraries pass through them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from arraylens.libraries.forms import Form
+from arraylens.libraries.moves import (
+    Goal,
+    Library,
+    Move,
+    Trap,
+    call,
+    encoding,
+    listing,
+    unpacking,
+    zero_filling,
+)
+from arraylens.libraries.numbers import bounds, contains, has_nan, is_number, real_part
+from arraylens.model.dtype import FLOAT32, FLOAT64, INT64, OBJECT, DType, temporal
+from arraylens.model.spellings import SPELLERS, STANDARD
+
+LONG = ("float128", "complex256")
+"""The long double and its complex form."""
+
+_OWN = (*STANDARD, *LONG)
+_ORDERS = {"C": "ascontiguousarray", "Fortran": "asfortranarray"}
+_CURED_BY_COPY = ("shared", "read-only", "reversed", "odd-strides")
+
+
+def is_extra(dtype: DType | None) -> bool:
+    """Whether NumPy has a dtype only through ml_dtypes."""
+    return bool(dtype and is_number(dtype) and dtype.name not in _OWN)
+
+
+def holds(dtype: DType) -> bool:
+    """Whether an array can have a dtype."""
+    if is_number(dtype):
+        return bool(SPELLERS["numpy"](dtype)) and "complex32" not in dtype.name
+    return not dtype.zone and dtype.kind not in ("categorical", "quantized", "list", "decimal")
+
+
+def spell(dtype: DType, module: str = "$np") -> str:
+    """A dtype as code."""
+    if dtype.kind in ("bool", "object"):
+        return dtype.name
+    if not is_number(dtype):
+        return repr(dtype.name)
+    return f"{'$ml_dtypes' if is_extra(dtype) else module}.{dtype.name}"
+
+
+def order_keyword(form: Form, goal: Goal) -> tuple[str | None, str | None]:
+    """The order that a copy should take on the way, if any, and that order as code."""
+    order = goal.new_order(form) if goal.order in _ORDERS else None
+    return order, order and repr(order[0])
+
+
+def real(form: Form, goal: Goal) -> Iterator[Move]:
+    """Take the real part, which a cast does only with a warning."""
+    if form.dtype and goal.dtype and drops_imaginary(form, goal.dtype):
+        part = form.typed(real_part(form.dtype))._replace(order="sliced")
+        yield Move("$x.real", part, f"{goal.dtype} has no imaginary part.")
+
+
+def drops_imaginary(form: Form, dtype: DType) -> bool:
+    """Whether a cast would go from complex numbers to real ones."""
+    return "complex" in form.kinds and dtype.kind not in ("complex", "object", "categorical")
+
+
+def casts_quietly(form: Form, goal: Goal, dtype: DType) -> bool:
+    """Whether NumPy casts without a warning. Integers wrap around in silence."""
+    wraps = dtype.kind == "bool" or (dtype.is_int and form.kinds <= {"int", "uint", "bool"})
+    overflows = dtype in goal.overflows and not wraps and not form.has("clipped")
+    return holds(dtype) and not overflows and not drops_imaginary(form, dtype)
+
+
+def clipping(form: Form, goal: Goal) -> Iterator[tuple[DType, str]]:
+    """Each dtype to which a cast would overflow, with its limits as code."""
+    for dtype in goal.casts(form):
+        if not casts_quietly(form, goal, dtype) and holds(dtype) and "complex" not in form.kinds:
+            yield dtype, ", ".join(map(repr, bounds(dtype, form.dtypes)))
+
+
+def _clip(form: Form, goal: Goal) -> Iterator[Move]:
+    for dtype, limits in () if is_extra(form.dtype) else clipping(form, goal):
+        code, why = f"$x.clip({limits})", f"Clips to the range of {dtype}."
+        if not has_nan(dtype):
+            code, why = f"$np.nan_to_num($x).clip({limits})", f"{why} NaN becomes 0."
+        if form.shape == ():  # a ufunc gives a scalar for it
+            code = f"$np.asarray({code})"
+        yield Move(code, form.copied().plus("clipped"), why, True)
+
+
+def _cast(form: Form, goal: Goal) -> Iterator[Move]:
+    order, keyword = order_keyword(form, goal)
+    for dtype in goal.casts(form):
+        if is_extra(form.dtype) and (is_extra(dtype) or dtype in goal.overflows):
+            why = f"NumPy casts {form.dtype} to {dtype} by way of float32."
+            yield Move("$x.astype($np.float32)", form.copied(FLOAT32), why, True)
+        elif casts_quietly(form, goal, dtype):
+            why, code = goal.why_cast(form, dtype), call("$x.astype", spell(dtype), order=keyword)
+            if form.has("missing") and form.kinds != {"bool"} and not _fits(form, dtype):
+                why += " What lies under the mask might not cast."
+                code = f"$np.ma.array({code.replace('$x', '$x.filled(0)')}, mask=$x.mask)"
+            cast = form.copied(dtype, order)
+            yield Move(code, cast.minus("masked") if form.has("missing") else cast, why, True)
+
+
+def _fits(form: Form, dtype: DType) -> bool:
+    return (form.kinds <= {"int", "uint"} and dtype.name != "float16") or contains(
+        dtype, form.dtypes
+    )
+
+
+def _unit(form: Form, goal: Goal) -> Iterator[Move]:
+    """Move times to the coarsest unit that the target has and that is fine enough."""
+    dtype = form.dtype
+    if not dtype or dtype.kind not in ("datetime", "timedelta") or goal.target.holds(dtype):
+        return
+    units = ("Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns")
+    if dtype.unit in units[0 if dtype.kind == "datetime" else 2 :]:
+        finer = (temporal(dtype.kind, unit) for unit in units)
+        for other in filter(goal.target.holds, list(finer)[units.index(dtype.unit) :]):
+            why = f"{goal.target.title} has no {dtype}; {other} is the nearest."
+            yield Move(f"$x.astype({spell(other)})", form.copied(other), why, True)
+            return
+
+
+def _count_time(form: Form, goal: Goal) -> Iterator[Move]:
+    dtype = form.dtype
+    if dtype and dtype.unit and goal.needs_numbers(form) and not form.has("missing"):
+        if not goal.target.holds(INT64) or goal.dtype not in (None, INT64, FLOAT64):
+            return  # counts of time need all 64 bits
+        since = " since 1970" if dtype.kind == "datetime" else ""
+        loss = f"Times become counts of {dtype.unit}{since}, and NaT the lowest int64."
+        yield encoding("$x.astype($np.int64)", form.copied(INT64), loss)
+
+
+def _encode_text(form: Form, goal: Goal) -> Iterator[Move]:
+    if form.kinds <= {"string", "bytes"} and goal.needs_numbers(form) and not form.has("missing"):
+        code = "$np.unique($x, return_inverse=True)[1]"
+        if form.ndim != 1:
+            code += ".reshape($x.shape)"
+        codes = form.copied(INT64, "C").minus("masked")
+        yield encoding(code, codes, "Each text becomes its rank among them.")
+
+
+def _swap(form: Form, goal: Goal) -> Iterator[Move]:
+    if form.dtype and (why := goal.objections(form, "swapped")):
+        order, keyword = order_keyword(form, goal)
+        native = spell(form.dtype) if form.numeric else "$x.dtype.newbyteorder('=')"
+        code = call("$x.astype", native, order=keyword)
+        yield Move(code, form.copied(form.dtype, order), why, True)
+
+
+def _swap_fields(form: Form, goal: Goal) -> Iterator[Move]:
+    if why := goal.objections(form, "swapped"):
+        code = "$x.astype($x.dtype.newbyteorder('='))"
+        yield Move(code, form.copied().minus("swapped"), why, True)
+
+
+def _copy(form: Form, goal: Goal) -> Iterator[Move]:
+    order, keyword = order_keyword(form, goal)
+    why = goal.objections(form, *_CURED_BY_COPY)
+    if order:
+        plain = not why and not form.has("masked", "missing")
+        code = f"$np.{_ORDERS[order]}($x)" if plain else f"$x.copy(order={keyword})"
+        why = f"{why} Lays the elements out in {order} order.".strip()
+        yield Move(code, form.copied(order=order), why, True if form.order or not plain else None)
+    elif why and goal.order == "Fortran":
+        yield Move("$x.copy(order='F')", form.copied(), why, True)
+    elif why:
+        yield Move("$x.copy()", form.copied(order="C"), why, True)
+
+
+def _unmask(form: Form, goal: Goal) -> Iterator[Move]:
+    if not form.has("missing"):
+        if form.has("masked"):
+            yield Move("$x.data", form.minus("masked"), "No element is masked.")
+        return
+    if not goal.wants_array or not goal.objections(form, "masked", "missing"):
+        return
+    plain, copies = form.minus("masked"), None if form.has("unread") else True
+    yield from zero_filling("$x.filled(0)", form, goal)
+    if form.kinds <= {"float", "complex"} and form.dtype == goal.wanted(form):
+        why = "Puts NaN for the masked elements."
+        yield Move("$x.filled($np.nan)", plain.copied().as_nan(), why, copies)
+    elif goal.allows_objects(form):
+        code = "$np.where($np.ma.getmaskarray($x), None, $x.data)"
+        objects = plain.copied(OBJECT).minus("missing")._replace(order=None)
+        yield Move(code, objects, "Python objects, with None for the masked elements.", True)
+
+
+def _fill_cast(form: Form, goal: Goal) -> Iterator[Move]:
+    """Cast and fill as one step, since a cast alone gives a masked array that is a result too."""
+    if form.has("missing") and form.has("masked") and goal.wants_array:
+        for dtype in goal.casts(form):
+            if dtype.kind == "float" and _fits(form, dtype) and not is_extra(dtype):
+                code = f"$x.astype({spell(dtype)}).filled($np.nan)"
+                filled = form.copied(dtype).minus("masked").as_nan()
+                yield Move(code, filled, goal.why_cast(form, dtype), True)
+
+
+def _reshape(form: Form, goal: Goal) -> Iterator[Move]:
+    if not goal.target.tabular or form.shape is None:
+        return
+    why = f"{goal.target.title} holds one or two axes"
+    if form.ndim == 0:
+        yield Move("$x.reshape(1)", form._replace(shape=(1,)), f"{why}.")
+    elif form.ndim > 2 and form.size() is not None:
+        width = form.size(1)
+        flat = form._replace(shape=(form.shape[0], width), order="C")
+        code = f"$x.reshape({form.shape[0]}, {width})"
+        copies = False if form.order == "C" else None
+        yield Move(code, flat, f"{why}, so all but the first become columns.", copies)
+
+
+def to_list(form: Form, goal: Goal) -> Iterator[Move]:
+    """The step to nested lists, which every library that follows NumPy has."""
+    dtype = form.dtype
+    if dtype and dtype.unit in ("ns", "ps", "fs", "as"):
+        code = f"$x.astype('{dtype.kind}64[us]').tolist()"
+        yield from listing(code, form, goal, "Python's times stop at microseconds.")
+    elif not form.kinds & {"quantized", "other"}:
+        yield from listing("$x.tolist()", form, goal)
+
+
+def _from_scalar(form: Form, goal: Goal) -> Iterator[Move]:
+    array = form.copied()._replace(holder="array")
+    yield Move("$np.array($x)", array, "Makes an array with no axes.", True)
+
+
+def _from_fields(form: Form, goal: Goal) -> Iterator[Move]:
+    dtype = goal.wanted(form)
+    if dtype and form.numeric and goal.wants_array and casts_quietly(form, goal, dtype):
+        code = f"$np.stack([$x[name] for name in $x.dtype.names], 1, dtype={spell(dtype)}"
+        code += ")" if contains(dtype, form.dtypes) else ", casting='unsafe')"
+        array = form.copied(dtype, "C")._replace(holder="array")
+        yield Move(code, array, "Makes a column of each field.", True)
+
+
+def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
+    fields = form.dtype.fields if form.dtype else ()
+    plain = all(not field.shape and not field.dtype.fields for field in fields)
+    if fields and plain and form.ndim == 1 and not form.has("masked") and not goal.keeps(form):
+        form = form.of_columns([field.dtype for field in fields])
+        return form._replace(holder="frame", shape=(len(value), len(fields)))
+    if form.dtype == OBJECT and form.ndim == 1 and not form.has("masked") and not goal.keeps(form):
+        return form._replace(holder="objects")
+    if form.has("masked") and value.mask.shape:
+        return form.plus("missing", "unread")
+    return form
+
+
+def _trap(form: Form, goal: Goal) -> Trap | None:
+    if form.library == goal.target.name == "numpy" and form.has("masked") and form.surely_missing:
+        return Trap("$np.asarray($x)", "drops the mask, so what lay under it turns into data")
+    if form.library == "numpy" and form.dtype and form.dtype.unit == "ns":
+        return Trap("$x.tolist()", "gives integers") if "list" in goal.target.holders else None
+    return None
+
+
+LIBRARY = Library(
+    "numpy",
+    "NumPy",
+    {"np": "numpy", "ml_dtypes": "ml_dtypes"},
+    holds,
+    {
+        ("numpy", "array"): (
+            *(real, _clip, _fill_cast, _cast, _swap, _unit, _unmask, _copy, _reshape),
+            *(_count_time, _encode_text, to_list),
+        ),
+        ("numpy", "scalar"): (_from_scalar, to_list),
+        ("numpy", "objects"): (unpacking("$x.tolist()"),),
+        ("numpy", "frame"): (_swap_fields, _from_fields, to_list),
+    },
+    synonyms=("np", "ndarray"),
+    refuses={"masked": "A plain array has no mask."},
+    orders=tuple(_ORDERS),
+    inspect=_inspect,
+    trap=_trap,
+)

@@ -1,0 +1,33 @@
+"""The step to an ONNX tensor. This module does not import onnx."""
+
+from collections.abc import Iterator
+
+from arraylens.libraries.forms import TEXT, Form
+from arraylens.libraries.moves import Goal, Library, Move
+from arraylens.model.dtype import DType
+from arraylens.model.spellings import SPELLERS
+
+
+def _holds(dtype: DType) -> bool:
+    return bool(SPELLERS["onnx"](dtype))
+
+
+def _from_numpy(form: Form, goal: Goal) -> Iterator[Move]:
+    if goal.takes(form) and not form.has("masked"):
+        tensor = form.into("onnx").copied(None if form.numeric else TEXT, "C")
+        why = "Writes the elements into a TensorProto."
+        yield Move("$onnx.numpy_helper.from_array($x)", tensor, why, True)
+
+
+LIBRARY = Library(
+    "onnx",
+    "ONNX",
+    {"onnx": "onnx"},
+    _holds,
+    {("numpy", "array"): (_from_numpy,)},
+    refuses={
+        "swapped": "ONNX needs this machine's byte order.",
+        "missing": "An ONNX tensor cannot mark missing values.",
+    },
+    mutable=False,
+)

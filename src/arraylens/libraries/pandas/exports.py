@@ -1,0 +1,177 @@
+"""The steps by which values leave pandas. This module does not import pandas."""
+
+from collections.abc import Iterator
+
+from arraylens.libraries.forms import Form
+from arraylens.libraries.moves import Goal, Move, Trap, call, encoding, listing, zero_filling
+from arraylens.libraries.numbers import common_number, has_nan, nan_carrier
+from arraylens.libraries.numpy import convert as numpy
+from arraylens.model.dtype import BOOL, FLOAT64, INT64, OBJECT, DType, temporal
+
+
+def _export(form: Form, goal: Goal, dtype: DType, nan: bool = False) -> Iterator[Move]:
+    """`to_numpy`, and again with `copy=True` if the target cannot take what that gives."""
+    cast, masked = dtype != form.dtype, form.has("nullable")
+    name = repr(dtype.name) if cast or masked else None
+    fill = "$np.nan" if nan and masked else None
+    array = form.into("numpy").as_nan().minus("scattered")
+    own = array.copied(dtype if cast else None)
+    why = goal.why_cast(form, dtype) if cast else "Takes the values."
+    code = call("$x.to_numpy", name, na_value=fill)
+    if not (cast or form.has("scattered")):
+        first = Move(code, array.plus("read-only"), "Views the values.")
+    elif form.has("blocks") or (cast and form.ndim == 1) or (fill and form.surely_missing):
+        first = Move(code, own, why, True)
+    elif cast:  # pandas marks even this new array read-only
+        first = Move(code, own.plus("read-only"), why, True)
+    else:
+        first = Move(code, array.plus("read-only"), why, None)
+    yield first
+    if refusal := goal.objections(first.form, "read-only", "shared", "reversed", "odd-strides"):
+        code = call("$x.to_numpy", name, na_value=fill, copy="True")
+        yield Move(code, own, f"{why} {refusal}" if cast else refusal, True)
+
+
+def _zero(form: Form) -> object:
+    """The zero that every column takes. A nullable one refuses 0 for False, and False for 0."""
+    return False if form.kinds == {"bool"} else None if "bool" in form.kinds else 0
+
+
+def _numbers(form: Form, goal: Goal) -> Iterator[Move]:
+    gaps = form.has("missing")
+    if not (goal.wants_array and form.numeric) or goal.dtype == OBJECT:
+        return
+    if gaps and form.has("coded"):
+        return
+    for dtype in goal.endings(form) or [FLOAT64]:
+        if not numpy.casts_quietly(form, goal, dtype) or numpy.is_extra(dtype):
+            common = common_number(form.dtypes)  # the cast is left to a later step
+            dtype = nan_carrier(common) if gaps and has_nan(dtype) else common
+        if not gaps or (has_nan(dtype) and has_nan(goal.dtype or dtype)):
+            yield from _export(form, goal, dtype, gaps)
+        elif goal.target.name == "numpy" and _zero(form) is not None:
+            data = f"$x.fillna({_zero(form)}).to_numpy({dtype.name!r})"
+            if form.kinds <= {"int", "uint"}:
+                data = f"$x.to_numpy({dtype.name!r}, na_value=0)"
+            code, masked = f"$np.ma.array({data}, mask=$x.isna())", form.into("numpy").copied(dtype)
+            yield Move(code, masked, "Masks the missing values.", form.surely_missing or None)
+
+
+def _others(form: Form, goal: Goal) -> Iterator[Move]:
+    dtype = form.dtype
+    if not goal.wants_array:
+        return
+    if dtype and dtype.unit and not dtype.zone and not form.has("arrow") and goal.dtype != OBJECT:
+        yield from _export(form, goal, dtype)
+    elif goal.allows_objects(form):
+        fill = "None" if form.numeric and form.has("missing") else None
+        code = call("$x.to_numpy", "object", na_value=fill)
+        objects = form.into("numpy").copied(OBJECT).minus("missing")
+        copies = None if form.kinds & {"object", "string"} else True
+        yield Move(code, objects, "Makes Python objects, which keep every value.", copies)
+
+
+def _fill(form: Form, goal: Goal) -> Iterator[Move]:
+    if not form.has("coded") and _zero(form) is not None:
+        yield from zero_filling(f"$x.fillna({_zero(form)})", form, goal)
+
+
+def _drop_zone(form: Form, goal: Goal) -> Iterator[Move]:
+    dtype = form.dtype
+    if dtype and dtype.zone and dtype.unit and goal.wants_array:
+        naive = form.typed(temporal("datetime", dtype.unit)).minus("scattered")
+        loss = f"The times are in UTC, and {dtype.zone} is lost."
+        yield Move("$x.dt.tz_convert(None)", naive, "NumPy's times have no zone.", None, loss)
+
+
+def _encode_series(form: Form, goal: Goal) -> Iterator[Move]:
+    if goal.needs_numbers(form) and form.kinds <= {"string", "categorical"}:
+        codes = form.into("numpy").copied(INT64).minus("missing")
+        code = "$x.cat.codes.to_numpy('int64')" if form.has("categorical") else "$x.factorize()[0]"
+        yield encoding(code, codes, "Each label becomes a code, and a missing one -1.")
+
+
+def _encode_frame(form: Form, goal: Goal) -> Iterator[Move]:
+    if not goal.needs_numbers(form):
+        return
+    numbers, others = form.numbers, {d.kind for d in form.dtypes - form.numbers}
+    narrower = form.some_columns().minus("blocks")
+    if others <= {"string", "categorical"} and not form.has("arrow", "odd-labels"):
+        loss = "Each label becomes a column of 0 and 1, after the other columns."
+        yield encoding("$pd.get_dummies($x)", narrower.typed(BOOL, *numbers), loss)
+    if numbers and "decimal" not in others:
+        skip = ", exclude='timedelta'" if "timedelta" in others else ""
+        code, loss = (
+            f"$x.select_dtypes(['number', 'bool']{skip})",
+            "The other columns are left out.",
+        )
+        yield Move(code, narrower.typed(*numbers), "Takes the numeric columns.", None, loss)
+
+
+def _to_list(form: Form, goal: Goal) -> Iterator[Move]:
+    if form.has("missing") and form.numeric:
+        code = "$x.to_numpy(object, na_value=None).tolist()"
+    elif form.has("missing"):
+        code = "$x.astype(object).where($x.notna(), None).to_numpy().tolist()"
+    elif form.holder == "frame":
+        code = f"$x.to_numpy({'' if form.dtype and form.numeric else 'object'}).tolist()"
+    else:
+        code = "$x.tolist()"
+    yield from listing(code, form, goal)
+
+
+def _for_arrow(form: Form, goal: Goal) -> Iterator[Move]:
+    """What polars and Arrow ask of columns before they take them."""
+    if not goal.target.tabular or goal.target is goal.source:
+        return
+    if form.has("odd-labels"):
+        code = "$x.set_axis([f'{name}_{i}' for i, name in enumerate($x.columns)], axis=1)"
+        why = f"{goal.target.title} needs a distinct string to name each column."
+        yield Move(code, form.minus("odd-labels"), why)
+    if form.has("sparse") and form.holder == "series":
+        dense = form.copied().minus("sparse")
+        yield Move("$x.sparse.to_dense()", dense, "Writes out the fill values too.", None)
+
+
+def to_columns(code: str, form: Form, goal: Goal) -> Iterator[Move]:
+    """The step by which polars or Arrow takes a series or a frame."""
+    if not goal.takes(form) or form.has("odd-labels", "sparse", "swapped"):
+        return
+    why = "Takes the columns."
+    if "float" in form.kinds:
+        why += " NaN becomes null, since pandas means it as missing."
+    if form.has("labelled"):
+        why += " The index is left behind; .reset_index() would keep it."
+    copies = None
+    if form.kinds <= {"int", "uint", "float"} and not form.has("strided"):
+        copies = False
+    elif form.kinds == {"bool"} and not form.has("arrow"):
+        copies = True  # a byte becomes a bit
+    yield Move(code, form.into_columns(goal.target.name, "missing"), why, copies)
+
+
+def trap(form: Form, goal: Goal) -> Trap | None:
+    """What goes wrong when people take a frame's or a series's values."""
+    series, dtype = form.holder == "series", form.dtype
+    if form.holder == "objects":
+        return Trap("$x.to_numpy()", "gives an array of Python objects")
+    if series and dtype and dtype.zone and not form.has("arrow"):
+        return Trap("$x.values", "shifts the times to UTC, and drops the zone")
+    if not form.dtypes or not form.numeric:
+        return None
+    if not dtype and "bool" in form.kinds:
+        return Trap("$x.to_numpy()", "gives Python objects, since booleans stand beside numbers")
+    if not dtype and not form.has("nullable"):
+        return Trap("$x.to_numpy()", through=common_number(form.dtypes))
+    if series and form.surely_missing and form.kinds <= {"int", "uint"}:
+        return Trap("$x.to_numpy()", through=FLOAT64)
+    unusual = form.has("scattered", "reversed", "swapped", "odd-strides")
+    if goal.target.name == "torch" and dtype and not unusual:
+        problem = "warns once, and lets torch write to memory that pandas shares"
+        return Trap("$torch.from_numpy($x.to_numpy())", problem)
+    return None
+
+
+ARRAY_STEPS = (_numbers, _others, _to_list)
+SERIES_STEPS = (*ARRAY_STEPS, _for_arrow, _fill, _drop_zone, _encode_series)
+FRAME_STEPS = (*ARRAY_STEPS, _for_arrow, _fill, _encode_frame)

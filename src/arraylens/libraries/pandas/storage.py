@@ -1,0 +1,85 @@
+"""How a pandas value keeps its columns, as far as a conversion depends on it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arraylens.libraries.forms import TEXT, Form
+from arraylens.libraries.moves import Goal
+from arraylens.libraries.numbers import has_nan, is_number
+from arraylens.libraries.pandas import internals
+from arraylens.libraries.pandas.dtypes import from_native
+from arraylens.model.dtype import OBJECT
+
+
+def refine(value: Any, form: Form, goal: Goal, read: bool) -> Form:
+    """The form, with what the blocks and the axes say. Only `read` lets it look at objects."""
+    if isinstance(value, pd.DataFrame | pd.Series):
+        parts = [block.values for block in internals.manager_of(value).blocks]
+        form = form.plus(*_label_traits(value))
+    else:
+        parts = [internals.index_values(value) if isinstance(value, pd.Index) else value]
+    form = form.plus(*(trait for part in parts for trait in _traits(part, goal)))
+    if len(parts) != 1:
+        form = form.plus("scattered", "blocks")
+    if form.has("missing"):
+        form = form.plus("unread")
+    if goal.keeps(form):
+        return form
+    objects = [part for part in parts if isinstance(part, np.ndarray) and part.dtype == object]
+    if objects and read and all(map(_is_text, objects)):
+        return form.typed(TEXT, *form.dtypes - {OBJECT})
+    if form.ndim == 1 and (objects or (form.kinds == {"list"} and goal.wants_array)):
+        return form._replace(holder="objects")
+    if form.ndim == 1 and form.has("categorical") and not (goal.target.tabular and not goal.dtype):
+        categories = from_native(value.dtype.categories.dtype)
+        if is_number(categories) and (goal.dtype is None or is_number(goal.dtype)):
+            return form.of_columns([categories]).plus("coded", "missing", "unread")
+    return form
+
+
+def _is_text(block: Any) -> bool:
+    return all(pd.api.types.infer_dtype(column) == "string" for column in np.atleast_2d(block))
+
+
+def _traits(part: Any, goal: Goal) -> Iterator[str]:
+    if isinstance(part, np.ndarray):
+        if any(stride < 0 for stride in part.strides):
+            yield "reversed"
+        if part.strides[-1] != part.itemsize:
+            yield "strided"
+        # A NaN marks a gap, which matters only to a dtype without one.
+        if (
+            part.dtype.kind == "f"
+            and goal.dtype
+            and is_number(goal.dtype)
+            and not has_nan(goal.dtype)
+        ):
+            yield "missing"
+        return
+    if part is None or not (part.dtype.kind in "mM" and isinstance(part.dtype, np.dtype)):
+        yield from ("scattered", "strided")
+    if isinstance(part, pd.Categorical):
+        yield "categorical"
+    elif isinstance(part, pd.arrays.SparseArray):
+        yield "sparse"
+    elif part is not None:
+        if isinstance(part.dtype, pd.ArrowDtype):
+            yield "arrow"
+        if part.dtype.kind in "biuf":
+            yield from ("nullable", "missing")
+
+
+def _label_traits(value: pd.DataFrame | pd.Series) -> Iterator[str]:
+    index = value.index
+    if not isinstance(index, pd.RangeIndex) or (index.start, index.step, index.name) != (
+        0,
+        1,
+        None,
+    ):
+        yield "labelled"
+    labels = value.columns if isinstance(value, pd.DataFrame) else pd.Index([])
+    if not labels.is_unique or labels.inferred_type not in ("string", "integer", "empty"):
+        yield "odd-labels"
