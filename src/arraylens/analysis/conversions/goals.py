@@ -1,0 +1,144 @@
+"""Reads what was asked for, and refuses what no library could give."""
+
+import functools
+import importlib.util
+import re
+import sys
+from typing import NamedTuple
+
+from arraylens.libraries import specs
+from arraylens.libraries.forms import CATEGORY, Form, form_of, plain
+from arraylens.libraries.moves import Goal, Library
+from arraylens.libraries.numbers import is_number
+from arraylens.libraries.registry import LIBRARIES, capability
+from arraylens.model.descriptor import Descriptor
+from arraylens.model.dtype import OBJECT, DType, number
+from arraylens.model.errors import InputError, did_you_mean
+from arraylens.model.spellings import STANDARD
+from arraylens.model.strides import order_of
+from arraylens.model.text import clip
+
+_NUMBERS = (*STANDARD, "bfloat16", "float8_e4m3fn", "float8_e5m2")
+_ORDERS = {"c": "C", "f": "Fortran", "fortran": "Fortran", "channels_last": "channels_last"}
+_DEVICE = re.compile(r"([a-z]+)(?::\d{1,3})?")
+
+
+class Request(NamedTuple):
+    """What the result should be. None leaves a thing as it is, or as `like` has it."""
+
+    to: str | None = None
+    dtype: object = None
+    device: str | None = None
+    order: str | None = None
+    like: Descriptor | None = None
+
+
+@functools.cache
+def libraries() -> dict[str, Library]:
+    """The libraries that conversions know, by package."""
+    modules = (capability(name, "convert") for name in LIBRARIES)
+    return {module.LIBRARY.name: module.LIBRARY for module in modules if module}
+
+
+def is_installed(package: str) -> bool:
+    """Whether a package could be imported. This does not import it."""
+    return sys.modules.get(package) is not None or importlib.util.find_spec(package) is not None
+
+
+def library_named(word: str) -> Library:
+    """The library that one of its names stands for."""
+    names = {n: found for found in libraries().values() for n in (found.name, *found.synonyms)}
+    if word.lower() not in names:
+        choices = ", ".join(sorted(library.word for library in libraries().values()))
+        nearest = did_you_mean(word.lower(), names)
+        raise InputError(f"There is no target {clip(word)!r}.{nearest} The targets are {choices}.")
+    return names[word.lower()]
+
+
+def library_of(found: Descriptor) -> Library:
+    """The library whose steps a value starts from."""
+    library = libraries().get(found.library or "")
+    data = found.kind in ("array", "series", "index", "frame", "sequence")
+    if not library or not (data or (found.kind == "scalar" and found.length is None)):
+        raise InputError(f"This {found.type_name} is not an array, a frame or a list to convert.")
+    return library
+
+
+def dtypes_of(target: Library) -> list[DType]:
+    """The usual dtypes in which a conversion to a library can end."""
+    dtypes = () if "list" in target.holders else (*map(number, _NUMBERS), OBJECT, CATEGORY)
+    return list(filter(target.holds, dtypes))
+
+
+def start(found: Descriptor, request: Request) -> tuple[Form, Goal]:
+    """The form of a described value, and the goal of its routes."""
+    source, form, like = library_of(found), form_of(found), request.like
+    target = source if like is None else library_of(like)
+    target = target if request.to is None else library_named(request.to)
+    dtype, device = request.dtype, request.device
+    if like and dtype is None and "list" not in target.holders:
+        dtype = like.dtype if like.dtype and is_number(like.dtype) else None
+    if like and device is None and _kind(like.device or "") in target.devices:
+        device = like.device
+    wanted = None if dtype is None else _dtype(dtype, target)
+    order = None if request.order is None else _order(request.order, target, form)
+    refuses = dict(target.refuses)
+    if wanted:
+        refuses.setdefault("swapped", f"Casts to {wanted} in this machine's byte order.")
+    if order and _lies_in(found, order):
+        form = form._replace(order=order)
+    return form, Goal(source, target, wanted, _device(device, target, form), order, refuses)
+
+
+def _dtype(spec: object, target: Library) -> DType:
+    if "list" in target.holders:
+        raise InputError("A list has no dtype. Leave the dtype out, or name another target.")
+    choices = ", ".join(dtype.name for dtype in dtypes_of(target))
+    offer = f"The dtypes for {target.title} are {choices}."
+    try:
+        dtype = specs.dtype(spec)
+    except InputError as error:
+        raise InputError(f"{error} {offer}") from None
+    dtype = CATEGORY if dtype.kind == "categorical" else dtype
+    bare = plain(dtype)
+    if dtype.byteorder or not (
+        target.holds(bare) and (is_number(bare) or bare in dtypes_of(target))
+    ):
+        raise InputError(f"No conversion ends in {dtype}. {target.lacking or offer}")
+    return bare
+
+
+def _kind(device: str) -> str:
+    return device.partition(":")[0]
+
+
+def _device(device: str | None, target: Library, form: Form) -> str:
+    if device is None:
+        stays = form.library == target.name or form.device != "cpu"
+        return form.device if stays and _kind(form.device) in target.devices else target.devices[0]
+    device = re.sub("^gpu", "cuda", device.lower())
+    if not _DEVICE.fullmatch(device) or _kind(device) not in target.devices:
+        choices = ", ".join(name for name in target.devices if name != "default")
+        raise InputError(f"{target.title} has no device {clip(device)!r}. It has {choices}.")
+    return "cpu" if _kind(device) == "cpu" else device
+
+
+def _order(word: str, target: Library, form: Form) -> str:
+    order = _ORDERS.get(word.lower().replace(" ", "_"))
+    if order not in target.orders:
+        choices = f"It has {', '.join(target.orders)}." if target.orders else "It has just one."
+        raise InputError(f"{target.title} has no memory order {clip(word)!r}. {choices}")
+    if order == "channels_last" and form.ndim not in (4, 5):
+        raise InputError("Channels last needs 4 or 5 axes.")
+    return order
+
+
+def _lies_in(found: Descriptor, order: str) -> bool:
+    """A layout with axes of length 1 may be in several orders at once."""
+    shape, strides = found.lengths, found.strides
+    if shape is None or strides is None or not found.dtype:
+        return False
+    axes = list(range(len(shape)))
+    axes = {"C": axes, "Fortran": axes[::-1]}.get(order) or [*axes[:1], *axes[2:], *axes[1:2]]
+    moved = tuple(shape[axis] for axis in axes), tuple(strides[axis] for axis in axes)
+    return order_of(*moved, found.dtype.itemsize or 0) == "C"

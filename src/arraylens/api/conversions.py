@@ -1,0 +1,42 @@
+"""The public `conversions`."""
+
+from types import ModuleType
+
+from arraylens.analysis.conversions.goals import Request
+from arraylens.analysis.conversions.suggest import suggesting
+from arraylens.analysis.describe import describe
+from arraylens.kernel.progress import run_showing_progress
+from arraylens.kernel.shell import Namespace, namespace_or_default, running_shell
+from arraylens.libraries.introspect import type_name
+from arraylens.model.conversion import Conversions
+from arraylens.model.errors import InputError
+
+
+def conversions(
+    value: object,
+    to: str | ModuleType | None = None,
+    *,
+    dtype: object = None,
+    device: object = None,
+    name: str = "x",
+    order: str | None = None,
+    like: object = None,
+    check: bool = True,
+    namespace: Namespace | None = None,
+) -> Conversions:
+    """Code that turns a value into another library's, dtype, device or memory order, best first.
+
+    `like` is a value whose library, dtype and device fill in for those not given. The code calls
+    the value `name`, and modules by their names in `namespace`. Where the dtypes cannot settle
+    whether every value survives, the values are read in bounded memory, unless `check` is off.
+    """
+    if isinstance(to, ModuleType):
+        to = to.__name__
+    if not isinstance(to, str | None):
+        raise InputError(f"`to` names a library. To match this {type_name(to)}, pass it as like=.")
+    if namespace is None and running_shell() is None:
+        namespace = {}
+    place = None if device is None else str(device)
+    request = Request(to, dtype, place, order, None if like is None else describe(like))
+    job = suggesting(value, request, name, namespace_or_default(namespace), check)
+    return run_showing_progress(job, "Checking the values")
