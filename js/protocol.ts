@@ -401,6 +401,9 @@ export interface StripView {
   variable?: string | null;
 }
 export interface Methods {
+  "convert.destinations": ConvertDestinationsMethod;
+  "convert.suggest": ConvertSuggestMethod;
+  "convert.savings": ConvertSavingsMethod;
   "details.describe": DetailsDescribeMethod;
   "details.members": DetailsMembersMethod;
   "explain.expression": ExplainExpressionMethod;
@@ -417,6 +420,85 @@ export interface Methods {
   "values.window": ValuesWindowMethod;
   "values.picture": ValuesPictureMethod;
   "values.find_nans": ValuesFindNansMethod;
+}
+export interface ConvertDestinationsMethod {
+  params: ConvertDestinationsParams;
+  result: Destinations;
+}
+export interface ConvertDestinationsParams {
+  path: string;
+}
+/**
+ * The installed libraries, and the one to show first.
+ */
+export interface Destinations {
+  targets: Destination[];
+  first: string;
+}
+/**
+ * A library to convert to, and what can be asked of it.
+ */
+export interface Destination {
+  name: string;
+  title: string;
+  dtypes: string[];
+  devices: string[];
+  orders: string[];
+}
+export interface ConvertSuggestMethod {
+  params: ConvertSuggestParams;
+  result: Suggestions;
+}
+export interface ConvertSuggestParams {
+  path: string;
+  to?: string | null;
+  dtype?: string | null;
+  device?: string | null;
+  order?: string | null;
+  like?: string | null;
+  read?: boolean;
+}
+/**
+ * `unread` is whether reading the values would say more.
+ */
+export interface Suggestions {
+  items: Suggestion[];
+  reason: string | null;
+  pitfall: Pitfall | null;
+  unread: boolean;
+}
+/**
+ * A conversion in the words that the panel shows.
+ */
+export interface Suggestion {
+  code: string;
+  summary: string;
+  losses: string[];
+  steps: Fact[];
+  remarks: string;
+}
+/**
+ * The line that people try first, and what it would have done.
+ */
+export interface Pitfall {
+  code: string;
+  imports: string[];
+  problem: string;
+}
+export interface ConvertSavingsMethod {
+  params: ConvertSavingsParams;
+  result: Savings;
+}
+export interface ConvertSavingsParams {
+  path: string;
+  read?: boolean;
+}
+/**
+ * `unread` is whether reading the values might show more.
+ */
+export interface Savings {
+  findings: Finding[];
+  unread: boolean;
 }
 export interface DetailsDescribeMethod {
   params: DetailsDescribeParams;

@@ -1,0 +1,117 @@
+import { useState } from "preact/hooks";
+import type { Descriptor, Destinations, Details, Suggestion } from "../../../protocol";
+import { useKernel } from "../../context";
+import { Answer, Snippet } from "../../controls";
+import { useCall } from "../../useCall";
+import { type Choice, Choices } from "./Choices";
+
+const TYPED = ["array", "series", "index", "sequence"];
+
+export const isConvertible = ({ kind, dtype, totals }: Descriptor) =>
+  kind === "frame" || (TYPED.includes(kind) && Boolean(dtype || totals?.length));
+
+export function ConvertTab({ details: { row } }: { details: Details }) {
+  const call = useCall("convert.destinations", { path: row.path });
+  return (
+    <>
+      <Answer call={call}>{(found) => <Conversions path={row.path} destinations={found} />}</Answer>
+      {call.data && <Savings path={row.path} />}
+    </>
+  );
+}
+
+/** Leave to read large values. It lasts until the next cell, or until the question changes. */
+function useLeave(question: unknown): [boolean, () => void] {
+  const key = JSON.stringify([question, useKernel().revision]);
+  const [given, give] = useState<string>();
+  return [given === key, () => give(key)];
+}
+
+function Conversions({ path, destinations }: { path: string; destinations: Destinations }) {
+  const { rows } = useKernel();
+  const [choice, choose] = useState<Choice>({ to: destinations.first });
+  const [read, allow] = useLeave(choice);
+  const call = useCall("convert.suggest", { path, ...choice, read });
+  const models = [...rows.values()]
+    .filter((row) => row.path !== path && row.descriptor.kind !== "sequence")
+    .filter((row) => isConvertible(row.descriptor))
+    .map((row) => row.path);
+  return (
+    <>
+      <Choices targets={destinations.targets} models={models} choice={choice} onChoose={choose} />
+      <Answer call={call}>
+        {({ items, reason, pitfall, unread }) => (
+          <>
+            {reason && <p class="note warning">{reason}</p>}
+            {unread && (
+              <button type="button" class="button convert-read" onClick={allow}>
+                Check the values
+              </button>
+            )}
+            <ol class="convert-list" aria-label="Conversions, best first">
+              {items.map((item, rank) => (
+                <Card key={item.code} item={item} open={rank === 0} />
+              ))}
+            </ol>
+            {pitfall && (
+              <p class="note">
+                <code>{pitfall.code}</code> {pitfall.problem}.
+              </p>
+            )}
+          </>
+        )}
+      </Answer>
+    </>
+  );
+}
+
+function Card({ item, open }: { item: Suggestion; open: boolean }) {
+  return (
+    <li>
+      <Snippet code={item.code} />
+      <details open={open}>
+        <summary>{item.summary}</summary>
+        {item.steps.map((step) => (
+          <p key={step.text} class="muted">
+            <code>{step.label}</code> {step.text}
+          </p>
+        ))}
+        {item.remarks && <p class="muted">{item.remarks}</p>}
+      </details>
+      {item.losses.map((loss) => (
+        <p key={loss} class="note warning">
+          {loss}
+        </p>
+      ))}
+    </li>
+  );
+}
+
+function Savings({ path }: { path: string }) {
+  const [read, allow] = useLeave(path);
+  const call = useCall("convert.savings", { path, read });
+  return (
+    <Answer call={call}>
+      {({ findings, unread }) =>
+        (findings.length > 0 || unread || read) && (
+          <section class="convert-savings" aria-label="Savings">
+            {findings.map((finding) => (
+              <div key={finding.code}>
+                <p>{finding.message}</p>
+                {finding.fix && <Snippet code={finding.fix} />}
+              </div>
+            ))}
+            {unread && (
+              <button type="button" class="button convert-read" onClick={allow}>
+                Look for a smaller dtype
+              </button>
+            )}
+            {!unread && findings.length === 0 && (
+              <p class="muted">No smaller dtype holds every value.</p>
+            )}
+          </section>
+        )
+      }
+    </Answer>
+  );
+}
