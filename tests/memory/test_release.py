@@ -212,3 +212,13 @@ def test_custom_functions_and_hooks_are_read_without_unpacking():
     graph = notebook.holder("graph of x")
     assert notebook.freed_by(graph.code) == graph.freed["cpu"] == 1_200_000
     assert notebook.names["unpacked"] == []
+
+
+def test_a_view_whose_base_was_stepped_is_still_read():
+    notebook = Notebook(
+        GRAPH + "a, b = w.chunk(2); x = (a * new(b + 1)).sum()\nwith torch.no_grad(): w += 1"
+    )
+    found = memory(notebook.names)
+    assert (found.left_out, set(found.buffers[0].holders)) == ((), {"w", "a", "b", "x.grad_fn"})
+    graph = notebook.holder("graph of x")
+    assert notebook.freed_by(graph.code) == graph.freed["cpu"] == 200_000
