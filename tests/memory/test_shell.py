@@ -76,6 +76,7 @@ def test_the_saved_traceback_keeps_the_locals_of_chained_errors(shell, cell):
     assert (saved.freed, alive(shell)) == ({"cpu": 4_000_000}, [True])
     shell.run(saved.code)
     assert alive(shell) == [False]
+    assert not hasattr(sys, "last_traceback")
     assert shell.ns["sys"] == ("a system" if "a system" in cell else sys)
 
 

@@ -3,6 +3,7 @@
 from arraylens.analysis.memory.maps import memory_map
 from arraylens.kernel.holders import roots_of
 from arraylens.kernel.shell import Namespace, namespace_or_default
+from arraylens.model.collector import collector_paused
 from arraylens.model.job import finish
 from arraylens.model.memory import MemoryMap
 
@@ -13,4 +14,5 @@ def memory(namespace: Namespace | None = None) -> MemoryMap:
     It reads metadata alone. For the running shell's namespace, which is the default, the map also
     has the output cache and the saved traceback.
     """
-    return finish(memory_map(roots_of(namespace_or_default(namespace))))
+    with collector_paused():
+        return finish(memory_map(roots_of(namespace_or_default(namespace))))

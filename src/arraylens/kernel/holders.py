@@ -14,7 +14,7 @@ from arraylens.libraries.introspect import is_a
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-_OUTPUT_NAME = re.compile(r"_{1,3}|_[1-9]\d*")
+_OUTPUT_NAME = re.compile(r"_\d+")
 _UNDERSCORES = ("_", "__", "___")
 
 # flush() leaves `_`, `__` and `___` in the shell's table of hidden names.
@@ -22,7 +22,7 @@ _EMPTY_OUTPUTS = """\
 get_ipython().displayhook.flush()
 get_ipython().push(dict.fromkeys(['_', '__', '___'], ''), interactive=False)"""
 _FORGET_ERROR = "get_ipython().InteractiveTB.tb = get_ipython().last_execution_result = None"
-_SAVED_ERROR = ("last_exc", "last_value", "last_traceback")
+_SAVED_ERROR = ("last_exc", "last_type", "last_value", "last_traceback")
 
 _cause, _context, _traceback = (
     vars(BaseException)[name].__get__ for name in ("__cause__", "__context__", "__traceback__")
@@ -81,8 +81,8 @@ def _saved_error(shell: "InteractiveShell") -> Root:
     starts.append(("sys.last_value", error))
     taken = shell.user_ns.get("sys", sys) is not sys
     opening, module = ("", "__import__('sys')") if taken else ("import sys; ", "sys")
-    targets = "".join(f"{module}.{name} = " for name in _SAVED_ERROR if name in vars(sys))
-    return Root("saved traceback", "traceback", starts, f"{opening}{targets}None\n{_FORGET_ERROR}")
+    targets = ", ".join(f"{module}.{name}" for name in _SAVED_ERROR if name in vars(sys))
+    return Root("saved traceback", "traceback", starts, f"{opening}del {targets}\n{_FORGET_ERROR}")
 
 
 def _tracebacks(error: object) -> Iterator[TracebackType | None]:

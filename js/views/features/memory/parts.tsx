@@ -1,9 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { usePanel } from "../../context";
-import { Icon } from "../../controls";
-
-const CARET = "M10 7l5 5-5 5z";
+import { CARET, Icon } from "../../controls";
 
 interface SelectableProps {
   variable?: string | null;

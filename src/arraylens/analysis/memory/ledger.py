@@ -110,7 +110,7 @@ def read_ledger(roots: Sequence[Root]) -> Job[Ledger]:
         arrays, before = [], len(entries)
         for found in walk.arrays_under(root.name, root.starts):
             arrays.append(found)
-            entries += _read(root.name, found, ledger)
+            entries += entries_of(root.name, found, ledger)
             yield done / len(roots)
         entries += _lent_bytes(root)
         if len(entries) > before:
@@ -121,11 +121,11 @@ def read_ledger(roots: Sequence[Root]) -> Job[Ledger]:
     ledger.complete = not any(gap.code == "too-many" for gap in walk.left_out)
     is_file = file_test()
     for allocation in _merged(entries):
+        # One that only a `bytes` holds is left out.
         if any(entry.identity for entry in allocation.entries):
             extents = (entry.piece.extent for entry in allocation.entries)
-            (ledger.files if is_file(allocation.address, extents) else ledger.allocations).append(
-                allocation
-            )
+            kept = ledger.files if is_file(allocation.address, extents) else ledger.allocations
+            kept.append(allocation)
     return ledger
 
 
@@ -149,8 +149,7 @@ def _referenced(roots: Sequence[Root], known: Counter[int]) -> set[str]:
     }
 
 
-def entries_of(root: str, found: Found) -> list[Entry]:
-    """The entries of one value."""
+def _entries(root: str, found: Found) -> list[Entry]:
     path, value, adapter, spelled, _ = found
     return [
         Entry(
@@ -167,10 +166,10 @@ def entries_of(root: str, found: Found) -> list[Entry]:
     ]
 
 
-def _read(root: str, found: Found, ledger: Ledger) -> list[Entry]:
+def entries_of(root: str, found: Found, ledger: Ledger) -> list[Entry]:
     """A value's entries. One that has none is noted as lazy or as left out, unless it is empty."""
     try:
-        if entries := entries_of(root, found):
+        if entries := _entries(root, found):
             return entries
         about = found.adapter.describe(found.value, False)
         if "lazy" in about.flags or about.device == "meta":

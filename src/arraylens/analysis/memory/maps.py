@@ -39,8 +39,8 @@ def variable_memory(roots: Sequence[Root], path: str, value: object) -> Job[Vari
     arrays = list(Walk(indirect=True).arrays(path, value))
     if not arrays:
         return VariableMemory(path, {})
-    ours = [entry for found in arrays if found.spelled for entry in entries_of(path, found)]
     ledger = yield from read_ledger(roots)
+    ours = [e for found in arrays if found.spelled for e in entries_of(path, found, ledger)]
     releases = Releases(ledger)
     holders = {holder.name: holder for holder in releases.holders()}
     return VariableMemory(

@@ -5,6 +5,7 @@ from arraylens.analysis.memory.maps import memory_map, variable_memory
 from arraylens.kernel.holders import roots_of
 from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.kernel.progress import run_showing_progress
+from arraylens.model.collector import collector_paused
 from arraylens.model.document import Block, Document
 from arraylens.model.record import Record
 from arraylens.reports.layouts.memory import account
@@ -18,7 +19,8 @@ def run(invocation: Invocation) -> Record:
     """The map, or a card for each target."""
     roots = roots_of(invocation.namespace)
     if not invocation.targets:
-        return run_showing_progress(memory_map(roots), _LABEL)
+        with collector_paused():
+            return run_showing_progress(memory_map(roots), _LABEL)
     blocks: list[Block] = []
     for target in invocation.targets:
         value = paths.resolve(target, invocation.namespace)

@@ -5,18 +5,9 @@ from typing import Any
 import torch
 
 from arraylens.libraries.introspect import is_a
-from arraylens.libraries.torch.tensors import Base, unobserved
+from arraylens.libraries.torch.tensors import node_of
 
 DETACHED = "{}.detach()"
-
-
-def node_of(tensor: torch.Tensor) -> object:
-    """A tensor's `grad_fn`. A chunk of a tensor that was since written to refuses to give one."""
-    try:
-        with unobserved():
-            return Base.grad_fn.__get__(tensor)
-    except RuntimeError:
-        return None
 
 
 def has_graph(value: Any) -> bool:

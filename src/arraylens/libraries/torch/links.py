@@ -8,8 +8,7 @@ import torch
 
 from arraylens.libraries.introspect import class_dict, instance_dict
 from arraylens.libraries.registry import adapter_for
-from arraylens.libraries.torch.graphs import node_of
-from arraylens.libraries.torch.tensors import Base, unobserved
+from arraylens.libraries.torch.tensors import Base, node_of, unobserved
 from arraylens.model.extent import GRAPH, Link
 from arraylens.model.path import Step
 
