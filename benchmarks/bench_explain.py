@@ -41,7 +41,7 @@ def faked(function: Callable[..., object], *operands: torch.Tensor) -> Callable[
 
 
 def alone(function: Callable[..., object], *operands: torch.Tensor) -> Callable[[], object]:
-    """The operator alone, on tensors that were made fake beforehand."""
+    """For scale: one dispatch on tensors made fake beforehand, with no source and no answer."""
     mode = FakeTensorMode()
     fakes = [mode.from_tensor(operand) for operand in operands]
     return lambda: function(*fakes)
@@ -66,5 +66,5 @@ def measure() -> Iterator[Ratio]:
         ours = seconds(lambda source=source, x=x, y=y: explain(source, {"x": x, "y": y}))
         task = f"`{source}`, {left} with {right}"
         yield Ratio(task, "FakeTensorMode", ours, seconds(faked(function, x, y)), 2)
-        yield Ratio(task, "its operator alone", ours, seconds(alone(function, x, y)), 2)
+        yield Ratio(task, "its operator alone", ours, seconds(alone(function, x, y)))
     yield Ratio("first call", "FakeTensorMode", first_call(OURS), first_call(THEIRS), 2)

@@ -42,7 +42,7 @@ def test_explaining_as_you_type_promoting_and_mending_the_last_error(lab):
 
     lab.run("y = net(t)", fails=True)
     banner = lab.sidebar.get_by_role("region", name="The last error")
-    expect(banner).to_contain_text("input is float64[8, 5]")
+    expect(banner).to_contain_text("input is float64, but self.weight is float32.")
     banner.get_by_role("button", name="Insert").click()
     assert "y = net(t.float())" in lab.cells()
     lab.run("y = net(t.float())")

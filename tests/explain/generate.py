@@ -36,7 +36,7 @@ OWN = {
         np.add({a}, {b}, casting='{casting}', dtype='{dtype}')
         {a}.astype('{dtype}', copy=False) | np.add.reduce({a}, {axis}) | np.multiply.outer({a}, {b})
         np.reshape({a}, {shape}, copy=False) | np.array([{a}, {b}])
-        {a}[[0, 2]] | {a}[:, [[0], [1]]]
+        {a}[[0, 2]] | {a}[:, [[0], [1]]] | np.split({a}, 2, {axis})[1]
     """,
     "jnp": LIKE_NUMPY,
     "torch": """
@@ -49,6 +49,8 @@ OWN = {
         {a}.unflatten({axis}, (2, -1)) | {a}.amax(({axis}, {axis})) | {a}[[0, 2]] | {a}.std({axis})
         torch.nn.functional.linear({a}, {b}) | {a}.masked_fill({b} > 0, 0) | torch.bmm({a}, {b})
         {a}.to(memory_format=torch.channels_last) | {a}.div({b}, rounding_mode='floor')
+        {a}.chunk(2, {axis})[-1] | {a}.split(2, dim={axis})[0] | torch.max({a}, {b}) | {a}.data
+        {a}.type(torch.{dtype}) | torch.addmm(z, {a}, {b}) | {a}.select({axis}, 1)
     """,
 }  # fmt: skip
 STATEMENTS = (

@@ -179,6 +179,25 @@ def test_each_step_keeps_what_it_was_applied_to():
     assert (axis.keyword, axis.literal) == ("axis", "-1")
 
 
+@pytest.mark.parametrize(
+    ("x", "y", "source", "cause"),
+    [
+        ("np.uint8(2)", "256", "x * y", "y is a Python number, so it takes the uint8 of x"),
+        ("torch.ones(2).double()", "torch.ones(2)", "x @ y", "x is float64, but y is float32."),
+        ("np.ones((4, 3))", "np.ones(4)", "x + y", "x (4, 3) and y (4,) do not broadcast"),
+        ("torch.ones(2, 3).t()", "None", "x.view(-1)", "no one stride walks its axes 0 and 1"),
+        ("np.broadcast_to(1, 3)", "None", "x += 1", "x is read-only."),
+    ],
+)
+def test_the_cause_names_the_operands(x, y, source, cause):
+    assert cause in explain(source, bound(x, y)).error.cause
+
+
+def test_a_fix_is_offered_when_only_a_later_step_is_unknown():
+    found = explain("print(x @ y)", bound("np.ones((4, 3))", "np.ones((5, 3))"))
+    assert [fix.fix for fix in found.fixes] == ["print(x @ y.T)"]
+
+
 def test_a_fix_imports_what_the_namespace_lacks():
     namespace = {"x": np.ones(2), "y": torch.ones(2)}
     fix = explain("x + y", namespace).fixes[0].fix

@@ -50,6 +50,7 @@ def test_a_long_frame_is_not_read():
         *("x.astype('U1000000000')", "np.asarray(x, ('f8', 10**9))", "np.tile(x, 10**12)"),
         *("np.zeros_like(x, shape=10**12)", "np.outer(wide, wide)", "math.prod([[0], 10**12])"),
         *("np.random.rand(3)", "torch.randn(3)", "np.save('file', x)", "x.tofile('file')"),
+        *("np.array_split(x, 10**9)", "t[:1].expand(10**9).split(1)", "t.type('torch.cuda.Half')"),
         *("x.resize(9)", "t.normal_()", "t.share_memory_()", "torch.ones(2, pin_memory=True)"),
         *("print(x)", "[n for n in x]", "(y := x)", "x if x else x", "np.where(x)"),
     ],
@@ -61,6 +62,19 @@ def test_what_is_costly_or_has_effects_is_unknown(source, tmp_path, monkeypatch)
     found = explain(source, namespace)
     assert found.unknown
     assert not list(tmp_path.iterdir())
+
+
+def test_a_write_to_a_view_that_autograd_guards_is_unknown():
+    halves = (torch.ones(4, requires_grad=True) * 2).chunk(2)
+    for source in ("halves[0] += 1", "halves[0][:1].add_(1)"):
+        assert "Autograd" in explain(source, {"halves": halves}).unknown
+    assert explain("halves[0] + 1", {"halves": halves}).result
+
+
+def test_a_jax_array_is_never_made_at_full_size():
+    namespace = {"np": np, "jnp": pytest.importorskip("jax.numpy")}
+    assert explain("jnp.ones((10**6, 10**6)).reshape(-1)", namespace).result.shape == (10**12,)
+    assert "no strides" in explain("np.reshape(jnp.ones((10**6, 10**6)), -1)", namespace).unknown
 
 
 def test_no_user_code_runs():

@@ -80,7 +80,12 @@ def fixes(blocks):
         ("", "y = 1 + t.t().view(-1)", "no one stride", "y = 1 + t.t().reshape(-1)"),
         ("n = np.arange(3)", "n /= 2", "does not fit the int64 of n", "n = n / 2"),
         ("", "x[0] = w[0]", "w[0] is float32[10]", None),
-        ("net = nn.Linear(5, 2)", "y = net(t)", "input is float64[8, 5]", "y = net(t.float())"),
+        (
+            "net = nn.Linear(5, 2)",
+            "y = net(t)",
+            "input is float64, but self.weight is float32.",
+            "y = net(t.float())",
+        ),
         (
             "net = nn.Sequential(nn.Flatten(), nn.Linear(5, 2))",
             "y = net(t * 2)",
@@ -92,7 +97,7 @@ def fixes(blocks):
         (
             "labels = torch.zeros(8, dtype=torch.int32)",
             "nn.functional.cross_entropy(t, labels)",
-            "target is int32[8]",
+            "target is int32",
             "nn.functional.cross_entropy(t, labels.long())",
         ),
         (
@@ -133,7 +138,7 @@ def test_an_error_in_a_function_points_at_the_users_own_line(shell):
 def test_other_errors_get_no_banner(shell, panel, cell):
     shell.run(cell, fails=True)
     assert panel.call("explain.failure") == {}
-    assert "was not over a dtype" in shell.describe("--error")
+    assert "No dtype, shape, stride or device was found" in shell.describe("--error")
 
 
 def test_a_diagnosis_keeps_no_frame_alive(shell, panel):

@@ -129,6 +129,7 @@ class StandIns:
     positions: from the state of a mask, that of an array of indices.
     copied: from the state of a view, that of a copy of it.
     is_constant: whether a value, such as a dtype, can be passed to the library as it is.
+    constructors: classes of such constants, which are safe to call.
     around: takes a call and the general way to predict it, and adds the library's own rules.
     trace: for a library that can follow its own operations at full size without computing. It
         takes a function and the arrays to apply it to, and gives the results.
@@ -145,6 +146,7 @@ class StandIns:
     positions: Callable[[Any], Any] = lambda state: None
     copied: Callable[[Any], Any] = lambda state: state
     is_constant: Callable[[Any], bool] = lambda value: False
+    constructors: Collection[Any] = ()
     around: Callable[[Call, Predict], Term] | None = None
     trace: Callable[[Callable[..., Any], list[Term]], list[Term]] | None = None
     imported: tuple[str, str] = ("", "")

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from arraylens.analysis import paths
 from arraylens.analysis.describe import row_for
 from arraylens.analysis.explain import fixes, rules, terms
+from arraylens.analysis.explain.causes import cause_of
 from arraylens.analysis.explain.evaluate import Applied, Evaluation
 from arraylens.analysis.explain.hazards import hazards_of
 from arraylens.libraries.introspect import MISSING
@@ -73,7 +74,7 @@ def walk(source: str, namespace: Mapping[str, object]) -> Outcome:
         return Outcome(evaluation, unknown=clip(str(reason), 300))
     except WouldRaiseError as refusal:
         culprit = Outcome(evaluation).culprit
-        cause = rules.cause_of(culprit.call, refusal) if culprit else refusal.cause
+        cause = cause_of(culprit.call, refusal) if culprit else refusal.cause
         return Outcome(evaluation, error=Raised(refusal.type, refusal.message, cause))
 
 
@@ -163,7 +164,7 @@ def cures_for(outcome: Outcome) -> Iterator[tuple[fixes.Rewrite, str]]:
 def _tried(
     outcome: Outcome, candidates: Iterable[fixes.Rewrite]
 ) -> Iterator[tuple[fixes.Rewrite, str, Outcome]]:
-    """The rewrites that have a result, each with its code."""
+    """The rewrites that work as far as can be told, each with its code."""
     evaluation, seen = outcome.evaluation, set()
     for rewrite in itertools.islice(candidates, MAX_TRIED):
         found = fixes.rewritten(evaluation, rewrite)
@@ -175,5 +176,15 @@ def _tried(
             after = walk(text, collections.ChainMap(bound, evaluation.namespace))  # type: ignore[arg-type]
         except InputError:  # the rewrite made it too long
             continue
-        if after.result is not None:
+        if after.result is not None or (after.unknown and _gets_past(outcome, after)):
             yield rewrite, imports + text, after
+
+
+def _gets_past(before: Outcome, after: Outcome) -> bool:
+    """Whether the step that raised has a result in a rewrite, as in `model(x @ w.T)`."""
+    if before.culprit is None or before.error is None:
+        return False
+    old, new = before.evaluation, after.evaluation
+    start, stop = old.span(before.culprit.node)
+    grown = len(new.source.encode()) - len(old.source.encode())
+    return any(step.result and new.span(step.node) == (start, stop + grown) for step in new.applied)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from arraylens.analysis.explain import members, python, terms
 from arraylens.analysis.explain.operations import FAMILIES, SYNONYMS, functions_of, stand_ins
 from arraylens.analysis.explain.terms import term_for
-from arraylens.libraries.introspect import MISSING, class_attribute, class_name, instance_dict
+from arraylens.libraries.introspect import MISSING, class_attribute, instance_dict
 from arraylens.libraries.registry import LIBRARIES
-from arraylens.libraries.standin import Call, Term, UnpredictableError
+from arraylens.libraries.standin import Call, Family, Term, UnpredictableError
 
 _UFUNC_METHODS = ("reduce", "accumulate", "outer")
 
@@ -24,13 +24,11 @@ class Callee(NamedTuple):
 
 def callee_of(source: str, base: Term, name: str) -> Callee:
     """What `base.name(...)` calls."""
-    if name in _UFUNC_METHODS and class_name(base.cls) == "ufunc":
+    if base.value is MISSING or terms.is_array(base):
         return Callee(source, base, name)
-    if base.value is not MISSING and not terms.is_array(base):
-        if members.defines(base, name) and name not in instance_dict(base.value):
-            return Callee(source, base, name)
-        return Callee(source, members.attribute(base, name))
-    return Callee(source, base, name)
+    if members.defines(base, name) and name not in instance_dict(base.value):
+        return Callee(source, base, name)
+    return Callee(source, members.attribute(base, name))
 
 
 def call_for(callee: Callee, arguments: list[Term], keywords: dict[str, Term]) -> Call | Term:
@@ -68,47 +66,54 @@ def _method(
     def method(array: Any, *given: Any, **named: Any) -> Any:
         return getattr(array, name)(*given, **named)
 
-    target = base if plain != name else None
-    return Call(
-        SYNONYMS.get(plain, plain), family, method, [base, *arguments], keywords, target=target
-    )
+    call = _call(plain, method, [base, *arguments], keywords)
+    call.target = base if plain != name else None
+    return call
+
+
+def _call(
+    name: str, function: Any, given: list[Term], keywords: dict[str, Term], owner: str | None = None
+) -> Call:
+    if name in ("max", "min") and len(given) == 2 and all(map(terms.is_array, given)):
+        # Between two tensors these are elementwise. In NumPy the second would be an axis.
+        libraries = {owner or "torch", *(term.library for term in given)}
+        name = f"{name}imum" if libraries == {"torch"} else name
+    return Call(SYNONYMS.get(name, name), FAMILIES[name], function, given, keywords, owner)
 
 
 def _measure(base: Term, name: str, given: list[Term]) -> Term | None:
-    if name != "size":
-        return (
-            None
-            if given
-            else term_for(members.size_of(base) if name == "numel" else base.found.ndim, "")
-        )
-    shape = members.lengths_of(base)
-    if not given:
-        return term_for(shape, "")
-    return term_for(
-        python.compute("index", operator.getitem, [shape, terms.constant(given[0])]), ""
-    )
+    """torch's `size()`, `dim()` and `numel()`."""
+    if name == "size":
+        shape = members.lengths_of(base)
+        axis = terms.constant(given[0]) if given else slice(None)
+        return term_for(python.compute("index", operator.getitem, [shape, axis]), "")
+    if given:
+        return None
+    return term_for(members.size_of(base) if name == "numel" else base.found.ndim, "")
 
 
 def _function(
     callee: Callee, arguments: list[Term], keywords: dict[str, Term]
 ) -> Call | Term | None:
-    function = callee.term.value
-    if id(function) in python.FUNCTIONS and not callee.method:
+    function, method = callee.term.value, callee.method
+    if id(function) in python.FUNCTIONS and not method:
         return None if keywords else _python(function, arguments)
     for library in LIBRARIES:
         support = stand_ins(library) if library in sys.modules else None
         if support is None:
             continue
-        if name := functions_of(library).get(id(function)):
-            family = FAMILIES[name]
-            if callee.method:
-                if callee.method not in _UFUNC_METHODS:
-                    return None
-                function = getattr(function, callee.method)
-                family = "contract" if callee.method == "outer" else "reduce"
-                name = f"{name}.{callee.method}"
-            return Call(SYNONYMS.get(name, name), family, function, arguments, keywords, library)
-        is_class = issubclass(callee.term.cls, type) and not callee.method
+        name, _ = functions_of(library).get(id(function), ("", None))
+        if name and method in _UFUNC_METHODS and members.defines(callee.term, method):
+            family: Family = "contract" if method == "outer" else "reduce"
+            function = getattr(function, method)
+            return Call(f"{name}.{method}", family, function, arguments, keywords, library)
+        if method:
+            continue
+        if name:
+            return _call(name, function, arguments, keywords, library)
+        if any(function is made for made in support.constructors) and not keywords:
+            return term_for(python.compute("", function, list(map(terms.constant, arguments))), "")
+        is_class = issubclass(callee.term.cls, type)
         if is_class and support.is_constant(function) and len(arguments) == 1:
             return Call("astype", "cast", function, arguments, keywords, library)
     return None

@@ -141,8 +141,9 @@ class Evaluation:
         result = predict(call)
         self.applied[-1] = Applied(applied.source, node, call, result)
         result.source = applied.source
-        for part in (result, *(result.items or ())):
-            part.step = len(self.applied) - 1
+        result.step = len(self.applied) - 1
+        for position, part in enumerate(result.items or ()):
+            part.source, part.step = f"{applied.source}[{position}]", result.step
         return result
 
     def _operator(

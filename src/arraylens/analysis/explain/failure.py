@@ -25,6 +25,7 @@ from arraylens.analysis.explain import (
     rules,
     walk,
 )
+from arraylens.analysis.explain.causes import evident_cause
 from arraylens.analysis.explain.evaluate import Evaluation
 from arraylens.analysis.explain.probe import first_line
 from arraylens.analysis.explain.terms import is_array
@@ -125,7 +126,7 @@ def _reproduced(found: Diagnosis, outcome: Outcome, user: _Site, site: _Site) ->
 
 def _observed(found: Diagnosis, operands: list[Term], user: _Site, site: _Site) -> Diagnosis:
     """The diagnosis of an operation that is not predicted: what its operands are, and no more."""
-    cause = rules.place_cause(operands) or rules.described(operands)
+    cause = evident_cause(operands, found.error.message)
     cures = tuple(_from_outside(user, found.error, operands, None))
     return replace(
         _at(found, user, site, operands), error=replace(found.error, cause=cause), fixes=cures

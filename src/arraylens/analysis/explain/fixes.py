@@ -170,8 +170,9 @@ def _bring_together(arrays: list[Term]) -> Iterator[Rewrite]:
     ):
         if term.library != other.library:
             out, back = spelled(term.library, "to numpy"), spelled(other.library, "from numpy")
-            if out and back:
-                template = out if other.library == "numpy" else back.replace("{0}", out)
+            if back:
+                through = back.replace("{0}", out or "{0}")
+                template = out if out and other.library == "numpy" else through
                 message = f"Convert {{}} to {library_name(other.library)}."
                 yield _edit("convert", message, term, template, other.library)
         elif term.found.device != other.found.device and other.found.device:

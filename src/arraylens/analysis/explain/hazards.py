@@ -111,7 +111,8 @@ def _narrowing(call: Call, given: list[Term], result: Term) -> Iterator[Hazard]:
     dtype = result.found.dtype
     for term in given if dtype and len(given) > 1 else ():
         number = term.value if term.found.kind == "scalar" else MISSING
-        if call.name == "power" and term is given[-1] and term.is_python:
+        # A bound or an exponent is not a value of the result's dtype.
+        if call.name in ("clip", "power") and term is not given[0] and term.is_python:
             continue
         if isinstance(number, int | float):
             if dtype and (problem := _misfit(number, dtype)):

@@ -109,6 +109,8 @@ def _stored(base: Term, step: Step, fallback: str, computed: bool) -> Term:
             return term_for(paths.follow(base.value, step, base.source), "")
     except paths.NotAPathError as error:
         lazy = step.kind == "item" and (defines(base, "__missing__") or _is_opaque(base))
+        # A series gives its labels as attributes, and those are not read.
+        lazy |= hook is not MISSING and _is_opaque(base) and not _is_near(step, base)
         if not (computed or custom or lazy or issubclass(base.cls, type)):
             near = "" if "Did you" in str(error) else did_you_mean(step.label, _attributes(base))
             raise InputError(f"{error}{near * (step.kind == 'attribute')}") from None
@@ -118,6 +120,10 @@ def _stored(base: Term, step: Step, fallback: str, computed: bool) -> Term:
 def _attributes(term: Term) -> list[str]:
     names = (name for cls in mro_of(term.cls) for name in class_dict(cls))
     return [name for name in names if type(name) is str and name[:1] != "_"]
+
+
+def _is_near(step: Step, term: Term) -> bool:
+    return len(step.label) > 3 and bool(did_you_mean(step.label, _attributes(term)))
 
 
 def _is_opaque(base: Term) -> bool:
@@ -171,10 +177,17 @@ def size_of(term: Term) -> int:
     return term.found.size or 0
 
 
+def _nbytes_of(term: Term) -> int:
+    if term.found.nbytes is None or term.found.kind != "array":
+        raise UnpredictableError(f"The bytes that {term.source} reports are not known.")
+    return term.found.nbytes
+
+
 _METADATA = {
     "shape": lengths_of,
     "ndim": lambda term: term.found.ndim,
     "size": size_of,
+    "nbytes": _nbytes_of,
     "dtype": _native("dtype"),
     "device": _native("device"),
 }

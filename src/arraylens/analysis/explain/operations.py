@@ -17,39 +17,40 @@ from arraylens.libraries.standin import Family, StandIns
 _NAMES: dict[Family, str] = {
     "elementwise": """
         abs absolute acos acosh add addcdiv addcmul angle arccos arccosh arcsin arcsinh arctan
-        arctan2 arctanh around asin asinh atan atan2 atanh bitwise_and bitwise_count bitwise_invert
-        bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor cbrt ceil celu
-        clamp clamp_max clamp_min clip conj conj_physical conjugate copysign cos cosh deg2rad
-        degrees digamma div divide divmod elu eq equal erf erfc erfinv exp exp2 expit expm1 fabs fix
-        float_power floor floor_divide floordiv fmax fmin fmod frac frexp gcd ge gelu greater
-        greater_equal gt hardsigmoid hardswish hardtanh heaviside hypot i0 invert isclose isfinite
-        isinf isna isnan isnat isneginf isposinf isreal lcm ldexp le leaky_relu left_shift lerp less
-        less_equal lgamma log log10 log1p log2 logaddexp logaddexp2 logical_and logical_not
-        logical_or logical_xor logit logsigmoid lt masked_fill maximum minimum mish mod modf mul
-        multiply nan_to_num ne neg negative nextafter not_equal notna positive pow power rad2deg
-        radians reciprocal relu relu6 remainder right_shift rint round rsqrt selu sgn sigmoid sign
-        signbit silu sin sinc sinh softplus softsign spacing sqrt square sub subtract tan tanh
-        true_divide truediv trunc where xlogy""",
+        arctan2 arctanh around asin asinh atan atan2 atanh bitwise_and bitwise_count
+        bitwise_invert bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor
+        cbrt ceil celu clamp clamp_max clamp_min clip conj conj_physical conjugate copysign cos
+        cosh deg2rad degrees digamma div divide divmod elu entr eq equal erf erfc erfcx erfinv
+        exp exp2 expit expm1 fabs fix float_power floor floor_divide floordiv fmax fmin fmod
+        frac frexp gcd ge gelu greater greater_equal gt hardshrink hardsigmoid hardswish
+        hardtanh heaviside hypot i0 i0e i1 invert isclose isfinite isinf isna isnan isnat
+        isneginf isposinf isreal lcm ldexp le leaky_relu left_shift lerp less less_equal lgamma
+        log log10 log1p log2 log_ndtr logaddexp logaddexp2 logical_and logical_not logical_or
+        logical_xor logit logsigmoid lt masked_fill maximum minimum mish mod modf mul multiply
+        nan_to_num ndtr ndtri ne neg negative nextafter not_equal notna positive pow power
+        rad2deg radians reciprocal relu relu6 remainder right_shift rint round rsqrt selu sgn
+        sigmoid sign signbit silu sin sinc sinh softplus softshrink softsign spacing sqrt square
+        sub subtract tan tanh tanhshrink threshold true_divide truediv trunc where xlog1py xlogy""",
     "reduce": """
         all amax amin any argmax argmin argsort count_nonzero cummax cummin cumprod cumsum
-        log_softmax logsumexp max mean median min nanmax nanmean nanmin nanprod nanstd nansum nanvar
-        norm prod ptp softmax sort std sum var vector_norm""",
+        log_softmax logsumexp max mean median min nanmax nanmean nanmin nanprod nanstd nansum
+        nanvar norm normalize prod ptp softmax sort std sum var vector_norm""",
     "matmul": "bmm linear matmul matvec mm mv vecdot vecmat",
-    "contract": "dot einsum inner kron outer tensordot",
+    "contract": "addmm baddbmm dot einsum inner kron outer tensordot",
     "join": "cat column_stack concat concatenate dstack hstack stack vstack",
     "arrange": """
         H T adjoint ascontiguousarray asfortranarray atleast_1d atleast_2d atleast_3d clone
-        contiguous copy detach expand_dims flatten flip fliplr flipud imag mH mT matrix_transpose
-        moveaxis movedim permute permute_dims ravel real roll squeeze swapaxes swapdims t transpose
-        tril triu unsqueeze""",
+        contiguous copy data detach expand_dims flatten flip fliplr flipud imag mH mT
+        matrix_transpose moveaxis movedim permute permute_dims ravel real roll squeeze swapaxes
+        swapdims t transpose tril triu unsqueeze""",
     "cast": """
-        array as_tensor asanyarray asarray astype bfloat16 bool byte cast cdouble cfloat char cpu
-        cuda double empty_like float from_numpy full_like half int item long numpy ones_like short
-        tensor to to_frame to_numpy type_as values zeros_like""",
+        array as_tensor asanyarray asarray asnumpy astype bfloat16 bool byte cast cdouble cfloat
+        char cpu cuda double empty_like float from_numpy full_like get half int item long numpy
+        ones_like short tensor to to_frame to_numpy type type_as values zeros_like""",
     "tile": "repeat tile",
     "reshape": "reshape reshape_as unflatten view view_as",
     "broadcast": "broadcast_to expand expand_as",
-    "window": "diagonal narrow select sliding_window_view unfold",
+    "window": "array_split chunk diagonal narrow select sliding_window_view split unfold",
     "create": "empty full ones zeros",
 }
 
@@ -57,7 +58,7 @@ FAMILIES: dict[str, Family] = {
     name: family for family, names in _NAMES.items() for name in names.split()
 }
 
-ATTRIBUTES = frozenset({"T", "mT", "H", "mH", "real", "imag", "values"})
+ATTRIBUTES = frozenset({"T", "mT", "H", "mH", "real", "imag", "values", "data"})
 
 SYNONYMS = {
     "sub": "subtract",
@@ -125,7 +126,7 @@ def operand_count(name: str, family: Family) -> int | None:
     """How many leading arguments hold data, and not an axis, a length or a dtype. None is all."""
     if name in ("round", "around"):
         return 1
-    if family in ("elementwise", "matmul") or name == "einsum":
+    if family in ("elementwise", "matmul") or name in ("einsum", "addmm", "baddbmm"):
         return None
     if family == "contract" or name.endswith("_as") or name == "to":
         return 2
@@ -140,16 +141,17 @@ def stand_ins(library: str | None) -> StandIns | None:
 
 
 @functools.cache
-def functions_of(library: str) -> dict[int, str]:
-    """The names of a library's allowed functions, by their identity."""
+def functions_of(library: str) -> dict[int, tuple[str, object]]:
+    """A library's allowed functions by identity. Keeping each one keeps its identity its own."""
     support = stand_ins(library)
-    found: dict[int, str] = {}
-    for module in support.modules if support else ():
-        for name in FAMILIES.keys() - (support.refused if support else ()):
+    found: dict[int, tuple[str, object]] = {}
+    if support is None:
+        return found
+    for name in sorted(FAMILIES.keys() - support.refused):
+        for module in support.modules:
             function = vars(module).get(name)
             if callable(function) and _is_own(function, library):
-                # Of a function's synonyms, the first in the alphabet wins, whatever the hash seed.
-                found[id(function)] = min(name, found.get(id(function), name))
+                found.setdefault(id(function), (name, function))
     return found
 
 

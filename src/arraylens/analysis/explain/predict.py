@@ -196,6 +196,6 @@ _FAMILIES: dict[Family, Callable[[Call], Term]] = {
     "index": predict_index,
     "reshape": reshaping.predict_reshape,
     "broadcast": reshaping.predict_broadcast,
-    "window": reshaping.on_ghosts,
+    "window": reshaping.predict_window,
     "create": reshaping.predict_creation,
 }

@@ -11,46 +11,80 @@ from typing import Any
 from msgspec.structs import replace
 
 from arraylens.analysis.explain.probe import apply, make, probe
-from arraylens.analysis.explain.results import at_size, lay_out
+from arraylens.analysis.explain.results import at_size, lay_out, several
 from arraylens.analysis.explain.terms import buffer_of, support_of, term_for
 from arraylens.libraries.registry import adapter_for
 from arraylens.libraries.standin import Call, Term, UnpredictableError, WouldRaiseError
 from arraylens.model.miniature import Ints, broadcast_strides, reshaped
 from arraylens.model.strides import c_strides
 
+MAX_PIECES = 64
+
+_SPLITS = ("array_split", "chunk", "split")
 _EXACT_STRIDES = "Whether the other dtype fits depends on the exact strides."
 
 _WIDEST = 32
 """No numeric dtype is this many times as wide as another."""
 
 
-def on_ghosts(call: Call) -> Term:
-    """The result as a view of the first operand, with its layout left open."""
-    base, made = call.arguments[0], {}
+def _on_ghosts(call: Call) -> Term:
+    """The result as a view of the first operand, or several, with the layout left open."""
+    made = {}
     for term in call.operands:
         shape = term.found.lengths
         if shape is None:
             raise UnpredictableError(f"The length of {term.source} depends on the values.")
-        if term.found.kind not in ("array", "scalar") or term.is_python:
-            raise UnpredictableError(f"Only arrays are predicted as operands of {call.name}.")
+        if term.found.kind not in ("array", "scalar") or not support_of(term).buffers:
+            raise UnpredictableError(f"{term.source} has no strides for {call.name} to work on.")
         made[term] = make(term, shape, (0,) * len(shape))
-    if base not in made:
-        raise UnpredictableError(f"{base.source} is not an array.")
-    value = apply(call, made)
+    if not call.arguments or call.arguments[0] not in made:
+        raise UnpredictableError(f"{call.name} is predicted only on an array.")
+    base, value = call.arguments[0], apply(call, made)
+    if isinstance(value, list | tuple):
+        return several([_view_of(base, part) for part in value], type(value))
+    return _view_of(base, value)
+
+
+def _view_of(base: Term, value: Any) -> Term:
     adapter = adapter_for(type(value))
     ghost = adapter.describe(value, False)
-    result = Term("", type(value), found=at_size(ghost, ghost.shape or ()), memory="view")
+    result = Term("", type(value), found=at_size(ghost, ghost.shape or ()))
     result.library, result.buffer = adapter.library or "", buffer_of(base)
     result.state = support_of(result).state(value)
+    result.memory = None if base.found.kind == "scalar" else "view"
     lay_out(result, None, None, base.found.held_bytes)
-    if base.found.kind == "scalar":
-        result.memory = None
     return result
+
+
+def predict_window(call: Call) -> Term:
+    """Views of some of the elements. Those that only cut an axis keep the strides."""
+    if call.name in _SPLITS and _pieces(call) > MAX_PIECES:
+        raise UnpredictableError(f"It may give more than {MAX_PIECES} arrays.")
+    result, base = _on_ghosts(call), call.arguments[0].found
+    if call.name in (*_SPLITS, "narrow"):
+        for part in result.items or [result]:
+            lay_out(part, base.strides, None, base.held_bytes)
+        result.memory = "view"
+    return result
+
+
+def _pieces(call: Call) -> int:
+    """A bound on the arrays that a split gives. torch's `split` is told their length."""
+    asked = call.arguments[1].value if len(call.arguments) > 1 else ()
+    if isinstance(asked, list | tuple):
+        return len(asked)
+    if type(asked) is not int or not call.operands:
+        raise UnpredictableError("Only whole numbers are predicted as the way to split.")
+    if (call.name, call.operands[0].library) != ("split", "torch") or call.owner == "numpy":
+        return asked
+    shape = call.operands[0].found.lengths or (0,)
+    axis = next((term.value for term in (*call.arguments[2:], *call.keywords.values())), 0)
+    return (shape[axis % len(shape)] if type(axis) is int else max(shape)) // max(asked, 1)
 
 
 def predict_broadcast(call: Call) -> Term:
     """A view that repeats elements."""
-    result, base = on_ghosts(call), call.arguments[0].found
+    result, base = _on_ghosts(call), call.arguments[0].found
     if base.strides is not None:
         strides = broadcast_strides(base.lengths or (), base.strides, result.found.lengths or ())
         lay_out(result, strides, base.offset, base.held_bytes)
@@ -69,7 +103,7 @@ def predict_reshape(call: Call) -> Term:
     if order == "A" or (call.name == "view" and source.library != "torch"):
         raise UnpredictableError(f"This form of {call.name} is not predicted.")
     keywords = {name: term for name, term in call.keywords.items() if name != "copy" or not copy}
-    result = on_ghosts(dataclasses.replace(call, keywords=keywords))
+    result = _on_ghosts(dataclasses.replace(call, keywords=keywords))
     base, shape = source.found, result.found.lengths or ()
     itemsize, turn = (base.dtype and base.dtype.itemsize) or 0, -1 if order == "F" else 1
     dense = c_strides(shape[::turn], itemsize)[::turn]

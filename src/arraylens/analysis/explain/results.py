@@ -8,7 +8,7 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from arraylens.analysis.explain.operations import stand_ins
-from arraylens.analysis.explain.terms import buffer_of, support_of, term_for
+from arraylens.analysis.explain.terms import DATA, buffer_of, support_of, term_for
 from arraylens.libraries.introspect import MISSING, class_attribute, type_name
 from arraylens.libraries.registry import adapter_for
 from arraylens.libraries.standin import Call, Term, UnpredictableError
@@ -20,7 +20,6 @@ from arraylens.model.strides import order_of, span
 
 COMPUTING = ("elementwise", "reduce", "matmul", "contract", "create")
 
-_RESULTS = ("array", "scalar", "series", "frame", "index")
 _UNNESTED = ("overlapping", "irregular")
 _ANY_LAYOUT = frozenset(
     "T mT t transpose permute unsqueeze expand_dims detach clone copy astype".split()  # noqa: SIM905
@@ -42,7 +41,7 @@ def read(call: Call, value: Any, made: Made, grow: Grow) -> Term:
     adapter = adapter_for(type(value))
     support = stand_ins(adapter.library)
     small = adapter.describe(value, False)
-    if support is None or small.shape is None or small.kind not in _RESULTS:
+    if support is None or small.shape is None or small.kind not in DATA:
         raise UnpredictableError(f"It gives a {type_name(value)}, which depends on the values.")
     result = Term("", type(value), library=adapter.library or "", state=support.state(value))
     if small.kind == "scalar":
@@ -71,8 +70,11 @@ def several(parts: list[Term], cls: type) -> Term:
     fields = class_attribute(cls, "__match_args__")
     names = fields if fields is not MISSING else tuple(map(str, range(len(parts))))
     facts = (Fact(name, typed_shape(part.found)) for name, part in zip(names, parts, strict=True))
-    found = Descriptor("sequence", "tuple", "builtins", length=len(parts), facts=tuple(facts))
-    return Term("", tuple, found=found, items=parts, state=names, memory="new")
+    plain = list if cls is list else tuple
+    found = Descriptor(
+        "sequence", plain.__name__, "builtins", length=len(parts), facts=tuple(facts)
+    )
+    return Term("", plain, found=found, items=parts, state=names, memory="new")
 
 
 def typed_shape(found: Descriptor) -> str:

@@ -1,4 +1,4 @@
-"""The sentence behind each step, the cause of an error, and the drawing of a broadcast."""
+"""The sentence behind each step, and the drawing of a broadcast."""
 
 import ast
 import functools
@@ -6,11 +6,10 @@ import itertools
 from collections.abc import Iterable
 
 from arraylens.analysis.explain.operations import COMPARISONS
-from arraylens.analysis.explain.results import typed_shape
-from arraylens.libraries.standin import Call, Term, WouldRaiseError
+from arraylens.libraries.standin import Call, Term
 from arraylens.model.descriptor import Shape
 from arraylens.model.explanation import library_name
-from arraylens.model.text import clip, tuple_text
+from arraylens.model.text import clip
 
 _RANKS = {"bool": 0, "uint": 1, "int": 1, "float": 2, "complex": 3}
 _REARRANGED = {
@@ -60,9 +59,8 @@ def rule_for(call: Call, result: Term) -> str:
     first, dtype = call.operands[0], result.found.dtype
     if call.target is not None and result.memory == "in place":
         verb = "stays" if dtype == call.target.found.dtype else "becomes"
-        return f"It is written into {name_of(call.target)}" + (
-            f", which {verb} {dtype}." if dtype else "."
-        )
+        clause = f", which {verb} {dtype}" if dtype else ""
+        return f"It is written into {name_of(call.target)}{clause}."
     if call.family == "index":
         return _index_rule(call, result)
     if "dtype" in call.keywords and call.family != "cast":
@@ -74,11 +72,15 @@ def rule_for(call: Call, result: Term) -> str:
     if first.is_python:
         return f"{library_name(result.library)} reads {name_of(first)} as {dtype}."
     if dtype != first.found.dtype:
-        how = {"view": "the same bytes", "copy": "a copy"}.get(result.memory or "", "it")
-        return f"{name_of(first)} is {first.found.dtype}, and {call.name} gives {how} as {dtype}."
+        how = {"view": "viewed", "copy": "copied"}.get(result.memory or "", "taken")
+        return f"{name_of(first)} is {first.found.dtype}, and is {how} as {dtype}."
+    if result.memory == "copy" and call.name in ("flatten", "ravel") and first.found.order != "C":
+        order = str(first.found.order).replace("_", " ")
+        return f"{name_of(first)} is not in row-major order ({order}), so flattening copies it."
     if call.family == "broadcast":
         return f"It is a view of {name_of(first)}, in which a stride of 0 repeats the elements."
-    return _REARRANGED[result.memory].format(name_of(first))
+    sources = call.operands if call.name == "array" else [first]
+    return _REARRANGED[result.memory].format(listed(sources))
 
 
 def _index_rule(call: Call, result: Term) -> str:
@@ -100,7 +102,9 @@ def _promotion_rule(call: Call, result: Term) -> str:
     matching = [term for term in typed if term.found.dtype == dtype]
     others = [term for term in typed if term.found.dtype != dtype]
     if call.name in COMPARISONS:
-        return f"Comparing {listed(given)} gives {dtype}."
+        return f"A comparison gives {dtype}, whatever the dtype of {name_of(typed[0])}."
+    if all(term.is_python and not term.found.shape for term in given):
+        return f"With only Python numbers to go by, {library_name(result.library)} picks {dtype}."
     if any(len(term.found.totals) > 1 for term in given):
         return f"Each column of {name_of(typed[0])} follows the rule for its own dtype."
     if not others:
@@ -133,12 +137,8 @@ def _promotion_rule(call: Call, result: Term) -> str:
 
 
 def _winner_rule(winner: Term, other: Term, result: Term) -> str:
-    ours, theirs, dtype, was = (
-        name_of(winner),
-        name_of(other),
-        result.found.dtype,
-        other.found.dtype,
-    )
+    ours, theirs = name_of(winner), name_of(other)
+    dtype, was = result.found.dtype, other.found.dtype
     if is_overruled(other, result):
         what = "is weakly typed" if "weak" in other.found.flags else "has no axes"
         return f"{theirs} {what}, so its {was} does not widen the {dtype} of {ours}."
@@ -166,7 +166,12 @@ def is_overruled(term: Term, result: Term) -> bool:
 
 def listed(terms: Iterable[Term]) -> str:
     """Some operands' names, as a phrase."""
-    names = list(dict.fromkeys(map(name_of, terms)))
+    return phrase(map(name_of, terms))
+
+
+def phrase(parts: Iterable[str]) -> str:
+    """Such as `a, b and c`, without repeats, and cut short if there are many."""
+    names = list(dict.fromkeys(parts))
     if len(names) > 4:
         return f"{', '.join(names[:3])} and {len(names) - 3:,} more"
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
@@ -197,85 +202,14 @@ def _aligned(*rows: tuple[str, Shape]) -> str:
         [name, *[""] * (depth - len(shape)), *(str(n) if type(n) is int else "?" for n in shape)]
         for name, shape in rows
     ]
-    if clashes := _clashes([shape for _, shape in rows]):
-        cells.append(["", *("^" * (axis in clashes) for axis in range(-depth, 0))])
+    if marked := clashes([shape for _, shape in rows]):
+        cells.append(["", *("^" * (axis in marked) for axis in range(-depth, 0))])
     name_width, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     lines = ([name.ljust(name_width), *map(str.rjust, rest, widths)] for name, *rest in cells)
     return "\n".join("  ".join(line).rstrip() for line in lines)
 
 
-def _clashes(shapes: list[Shape]) -> list[int]:
+def clashes(shapes: list[Shape]) -> list[int]:
     """The axes, counted from the right, on which shapes do not broadcast."""
     columns = itertools.zip_longest(*map(reversed, shapes), fillvalue=1)
     return [-at for at, lengths in enumerate(columns, 1) if len(set(lengths) - {1}) > 1]
-
-
-def _shaped(term: Term) -> str:
-    return f"{name_of(term)} {tuple_text(term.found.shape or ())}"
-
-
-def cause_of(call: Call, refusal: WouldRaiseError) -> str | None:
-    """What about the operands an error comes from, with their real shapes."""
-    if refusal.cause or call.note:
-        return refusal.cause or call.note
-    arrays = [term for term in call.operands if not term.is_python or term.found.shape]
-    if not arrays:
-        return None
-    facts = [_shape_cause(call, arrays), place_cause(arrays), _state_cause(call, refusal)]
-    return " ".join(filter(None, facts)) or described(arrays)
-
-
-def described(arrays: list[Term]) -> str:
-    """A sentence with the dtype and shape of each operand."""
-    parts = [f"{name_of(t)} is {typed_shape(t.found)}" for t in arrays[:4]]
-    return f"{' and '.join(filter(None, (', '.join(parts[:-1]), parts[-1])))}."
-
-
-def _shape_cause(call: Call, arrays: list[Term]) -> str | None:
-    shaped = broadcasting(call)
-    for axis in _clashes([term.found.shape or () for term in shaped])[:1]:
-        lengths = {t.found.shape[axis]: t for t in shaped if len(t.found.shape or ()) >= -axis}  # type: ignore[index]
-        (m, a), (n, b), *_ = ((length, t) for length, t in lengths.items() if length != 1)
-        return f"{_shaped(a)} and {_shaped(b)} do not broadcast: {m} meets {n} on axis {axis}."
-    if call.family == "matmul" and len(arrays) > 1 and call.name != "vecdot":
-        a, b = arrays[:2]
-        left, right = a.found.shape, b.found.shape
-        if left and right:
-            axis = -1 if call.name == "linear" or len(right) == 1 else -2
-            if left[-1] != right[axis]:
-                return (
-                    f"The last axis of {_shaped(a)} has length {left[-1]}, "
-                    f"but axis {len(right) + axis} of {_shaped(b)} has length {right[axis]}."
-                )
-    if call.family == "reshape" and arrays[0].found.size is not None:
-        found = arrays[0].found
-        return f"{_shaped(arrays[0])} has {found.size:,} elements of {found.dtype}."
-    return None
-
-
-def place_cause(arrays: list[Term]) -> str | None:
-    """A sentence about two operands on different devices or from different libraries."""
-    placed = [t for t in arrays if t.found.kind != "scalar" and not t.is_python and t.fill]
-    for a, b in itertools.pairwise(placed):
-        if a.found.device != b.found.device:
-            return f"{name_of(a)} is on {a.found.device}, but {name_of(b)} is on {b.found.device}."
-        if a.library != b.library and not {a.library, b.library} & {"pandas", "polars", "jax"}:
-            ours, theirs = library_name(a.library), library_name(b.library)
-            return f"{name_of(a)} is from {ours}, but {name_of(b)} is from {theirs}."
-    return None
-
-
-def _state_cause(call: Call, refusal: WouldRaiseError) -> str | None:
-    target, message = call.target, refusal.message
-    if target is None:
-        return None
-    name = name_of(target)
-    if "read-only" in message:
-        return f"{name} is read-only."
-    if "leaf" in message:
-        return f"{name} is a leaf that requires grad, or a view of one, so it cannot be written to."
-    if "memory location" in message:
-        return f"The elements of {name} overlap in memory, so it cannot be written to."
-    if " cast " in message:
-        return f"The result does not fit the {target.found.dtype} of {name}, which cannot change."
-    return None

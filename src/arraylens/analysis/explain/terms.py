@@ -11,9 +11,12 @@ from arraylens.libraries.builtins.standins import NUMBERS, SEQUENCES, leaves_of
 from arraylens.libraries.introspect import MISSING, class_name, mro_of, package_of
 from arraylens.libraries.registry import LIBRARIES, adapter_for
 from arraylens.libraries.standin import Call, StandIns, Term, UnpredictableError
+from arraylens.model.errors import one_line
 
 MAX_ITEMS = 4096
 """The arrays in a list, and the parts of a constant."""
+
+DATA = ("array", "scalar", "series", "frame", "index")
 
 _ATOMS = frozenset(map(id, (*NUMBERS, str, bytes, NoneType, EllipsisType)))
 _TYPES = frozenset(map(id, (*NUMBERS, str, bytes, object)))
@@ -67,10 +70,13 @@ def is_array(term: Term) -> bool:
     support = stand_ins(adapter.library)
     if support is None or adapter.library == "builtins":
         return False
-    found = adapter.describe(term.value, False)
-    if found.kind not in ("array", "scalar", "series", "frame", "index"):
-        return False
-    state = support.state(term.value)
+    try:
+        found = adapter.describe(term.value, False)
+        if found.kind not in DATA:
+            return False
+        state = support.state(term.value)
+    except (RuntimeError, TypeError, ValueError, AttributeError) as error:
+        raise UnpredictableError(f"{term.source} cannot be read: {one_line(error)}") from None
     if found.shape is None or (found.kind != "frame" and found.dtype is None):
         raise UnpredictableError(f"{term.source} has no shape or no dtype yet.")
     term.found, term.library, term.state = found, adapter.library or "", state
@@ -163,7 +169,7 @@ def _vet(call: Call, term: Term, keyword: str | None = None) -> None:
 
 def constant(term: Term) -> Any:
     """The value of a term that can go to a library as it is, without running user code."""
-    if term.value is MISSING or (term.library and term.found.kind == "array"):
+    if term.value is MISSING or (is_array(term) and term.found.kind != "scalar"):
         raise UnpredictableError(f"It depends on the value of {term.source}, which is not read.")
     for part in _parts(term.value, [MAX_ITEMS]):
         if not _is_harmless(part):

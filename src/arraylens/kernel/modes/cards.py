@@ -10,9 +10,9 @@ from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.kernel.shell import Namespace, variables_in
 from arraylens.model.document import Block, Code, Document, Text
 from arraylens.model.text import bytes_text, count_text
-from arraylens.reports.layouts import dtype as dtype_layout
 from arraylens.reports.layouts import explanation
 from arraylens.reports.layouts.descriptor import card, table
+from arraylens.reports.layouts.dtype import card as dtype_card
 
 MAX_MEMBERS_SHOWN = 20
 
@@ -45,7 +45,7 @@ def _card(target: str, namespace: Namespace) -> Iterator[Block]:
         return
     found = row_for(value, target, thorough=True)
     if found.kind == "dtype" and found.dtype:
-        yield from dtype_layout.card(found.dtype)
+        yield from dtype_card(found.dtype)
         return
     yield from card(found, target)
     if note := flattening(value, found, target):

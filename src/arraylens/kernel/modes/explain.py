@@ -46,7 +46,7 @@ def explain_error(invocation: Invocation) -> Record:
     error = last_error()
     if error is None:
         raise InputError("No cell has failed.")
-    otherwise = f"The last error was not over a dtype, shape, stride or device: {one_line(error)}"
+    otherwise = f"No dtype, shape, stride or device was found behind {one_line(error)}"
     return diagnosis_of(error, invocation.namespace) or Document((Text(otherwise),))
 
 

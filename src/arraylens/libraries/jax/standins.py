@@ -37,7 +37,7 @@ def _make(term: Term, shape: tuple[int, ...], strides: object) -> Any:
 
 
 def _trace(function: Callable[..., Any], arrays: list[Term]) -> list[Term]:
-    devices = {term.found.device for term in arrays if term.library == "jax"}
+    devices = {term.found.device for term in arrays if term.library == "jax"} - {None}
     if len(devices) > 1:
         raise UnpredictableError("Whether JAX moves its arrays depends on how they were placed.")
     abstract = [
@@ -67,13 +67,13 @@ STANDINS = StandIns(
     _state,
     _make,
     modules=(jnp, jnp.linalg, jax.nn),
+    refused=("split", "array_split"),
     positions=lambda state: _State(np.dtype("int32"), False),
     is_constant=lambda value: type(value) is type(jnp.float32),
     trace=_trace,
     imported=("jax.numpy", "jnp"),
     spelling={
         "cast": "{0}.astype({dtype!r})",
-        "to numpy": "{0}.__array__()",
         "from numpy": "{module}.asarray({0})",
     },
 )

@@ -105,6 +105,7 @@ STANDINS = StandIns(
     positions=lambda state: state._replace(dtype=np.dtype(np.intp)),
     copied=lambda state: state._replace(writeable=True),
     is_constant=_is_constant,
+    constructors=(np.datetime64, np.timedelta64),
     around=_around,
     quiet=lambda: np.errstate(all="ignore"),
     imported=("numpy", "np"),

@@ -255,7 +255,7 @@ STANDINS = StandIns(
     _state,
     _make,
     _buffers,
-    refused=("repeat", "squeeze", "view", "ravel"),
+    refused=("get", "repeat", "squeeze", "view", "ravel"),
     is_constant=lambda value: (
         package_of(type(value)) == "pandas"
         and is_a(value, pd.api.extensions.ExtensionDtype)
@@ -263,5 +263,6 @@ STANDINS = StandIns(
     ),
     positions=lambda state: _State((np.dtype("int64"),), None, None),
     around=_around,
+    quiet=lambda: np.errstate(all="ignore"),
     spelling={"cast": "{0}.astype({dtype!r})", "to numpy": "{0}.to_numpy()"},
 )

@@ -18,6 +18,8 @@ from arraylens.libraries.torch import devices
 from arraylens.libraries.torch.tensors import Base, unobserved
 from arraylens.model.strides import span
 
+_autograd: Any = torch._C._autograd
+
 _CONSTANTS = (torch.dtype, torch.device, torch.memory_format, torch.layout, torch.Size)
 _DENSE = ("C", "channels_last", "permuted")
 _CASTS = {
@@ -37,6 +39,8 @@ class _State(NamedTuple):
     grad: Literal["leaf", "view of leaf", "inner"] | None
     inference: bool
     conj: bool
+    guarded: bool
+    """A view that autograd may refuse to write to: one of several, or one made without grad."""
 
 
 def _state(tensor: Any) -> _State:
@@ -46,12 +50,15 @@ def _state(tensor: Any) -> _State:
     with unobserved():
         if tensor.layout is not torch.strided or tensor.is_nested or tensor.is_quantized:
             raise UnpredictableError("Sparse, nested and quantized tensors have no stand-ins.")
+        if tensor.is_neg():
+            raise UnpredictableError("A lazily negated view has no stand-in.")
         grad: Any = None
+        base = tensor._base
+        guarded = base is not None and _autograd._get_creation_meta(tensor).name != "DEFAULT"
         if tensor.requires_grad:
-            base = tensor._base
             of_leaf = base is not None and base.is_leaf and base.requires_grad
             grad = "view of leaf" if of_leaf else "leaf" if tensor.is_leaf else "inner"
-        return _State(tensor.dtype, grad, tensor.is_inference(), tensor.is_conj())
+        return _State(tensor.dtype, grad, tensor.is_inference(), tensor.is_conj(), guarded)
 
 
 def _is_fake(tensor: torch.Tensor) -> bool:
@@ -112,10 +119,18 @@ def _around(call: Call, predict: Predict) -> Term:
     tensors = [term for term in call.operands if term.library == "torch"]
     if call.owner == "torch" and not tensors and torch._C._len_torch_function_stack():
         raise UnpredictableError("A torch mode, such as a default device, decides the result.")
+    if call.name == "type" and [term.cls for term in call.arguments[1:]] != [torch.dtype]:
+        raise UnpredictableError("type is predicted only with a dtype, since a name may move it.")
     if call.family == "index" and any(t.state.dtype is torch.uint8 and not t.fill for t in tensors):
         raise UnpredictableError("torch reads a uint8 index as a mask.")
     if call.target is None or call.target not in tensors:
-        return devices.predict_across(call, tensors, predict)
+        result = devices.predict_across(call, tensors, predict)
+        if result.memory in ("view", "same") and result.library == "torch" and tensors:
+            guarded = result.state.guarded or tensors[0].state.guarded
+            result.state = result.state._replace(guarded=guarded)
+        return result
+    if call.target.state.guarded and any(term.state.grad for term in tensors):
+        raise UnpredictableError(f"Autograd may refuse a write to the view {call.target.source}.")
     overlapping = next((t for t in tensors if _overlaps(call, call.target, t)), None)
     try:
         result = devices.predict_across(call, tensors, predict)
@@ -161,8 +176,9 @@ STANDINS = StandIns(
     (torch, torch.nn.functional, torch.special, torch.linalg),
     refused=("values", "equal"),
     positions=lambda state: state._replace(dtype=torch.int64),
-    copied=lambda state: state._replace(grad=state.grad and "inner"),
+    copied=lambda state: state._replace(grad=state.grad and "inner", guarded=False),
     is_constant=lambda value: any(type(value) is cls for cls in _CONSTANTS),
+    constructors=(torch.device,),
     around=_around,
     quiet=_Quiet,
     imported=("torch", "torch"),
