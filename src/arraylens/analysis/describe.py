@@ -3,18 +3,21 @@
 from msgspec.structs import replace
 
 from arraylens.analysis.findings import findings_for
+from arraylens.libraries.adapter import Adapter
 from arraylens.libraries.introspect import type_name
-from arraylens.libraries.registry import adapter_for
+from arraylens.libraries.registry import adapter_for, adapter_without_hooks
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.errors import one_line
 
 
-def describe(value: object, *, name: str = "x") -> Descriptor:
+def describe(value: object, *, name: str = "x", hooks: bool = True) -> Descriptor:
     """Describe a value exactly. `name` is what the code in its findings calls it.
 
-    An array costs the same at any size. A container is read to its last member.
+    An array costs the same at any size. A container is read to its last member. With `hooks`
+    off, the value's own hooks and array protocols are not called.
     """
-    return _describe(value, name, True)
+    adapter = (adapter_for if hooks else adapter_without_hooks)(type(value))
+    return _describe(value, adapter, name, True)
 
 
 def row_for(
@@ -25,15 +28,19 @@ def row_for(
     Unless `thorough`, this is the automatic pass, whose cost is bounded.
     """
     try:
-        found = _describe(value, name, thorough)
-        text = adapter_for(type(value)).preview if preview else None
+        adapter = adapter_for(type(value))
+        found = _describe(value, adapter, name, thorough)
+        text = adapter.preview if preview else None
         return replace(found, preview=text(value) or None) if text else found
     except Exception as error:
         return Descriptor("error", type_name(value), error=one_line(error))
 
 
-def _describe(value: object, name: str, thorough: bool) -> Descriptor:
-    adapter = adapter_for(type(value))
+def _describe(value: object, adapter: Adapter, name: str, thorough: bool) -> Descriptor:
     found = adapter.describe(value, thorough)
     findings = findings_for(found, name, adapter.advice)
-    return replace(found, findings=found.findings + findings) if findings else found
+    if not findings or found is value:  # a descriptor passes through
+        return found
+    codes = {finding.code for finding in findings}
+    own = tuple(finding for finding in found.findings if finding.code not in codes)
+    return replace(found, findings=own + findings)

@@ -1,10 +1,235 @@
-"""The ways in which a class that no library package knows can opt in to being described."""
+"""The ways in which a class that no library package knows can opt in to being described.
 
+The automatic pass follows `register`, `__descriptor__`, `__cuda_array_interface__` and a buffer
+exported from C. The others can be slow or mean something else, so they wait for a request.
+"""
+
+import ctypes
+import dataclasses
+import functools
+import sys
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from arraylens.libraries import declared, plugins, protocols, registry, survey
 from arraylens.libraries.adapter import Adapter
+from arraylens.libraries.builtins import buffers, objects
+from arraylens.libraries.introspect import (
+    MISSING,
+    class_attribute,
+    instance_dict,
+    is_a,
+    mro_of,
+    package_of,
+    type_name,
+)
+from arraylens.model.descriptor import Descriptor, Fact
+from arraylens.model.errors import InputError
+from arraylens.model.extent import Extent
+
+Hook = Callable[[Any], object]
+"""Gives a Descriptor, a dict of its fields, or another value to describe in this one's place."""
+
+MAX_HANDOVERS = 8
+"""The hooks in a row that may each give a value that has a hook of its own."""
+
+_OPAQUE = objects.adapter_for(object)
+_CUDA = "__cuda_array_interface__"
+_HINT = Fact("hint", "To see its dtype and shape, define __descriptor__ or use arraylens.register.")
+
+# Keyed by id, as the registry is.
+_registered: dict[int, Hook | None] = {}
+
+_slot_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_int)(
+    ("PyType_GetSlot", ctypes.pythonapi)
+)
+_GET_BUFFER = 1
+
+
+def register(cls: type, describe: Hook | None) -> None:
+    """Teach arraylens a class and its subclasses. `None` turns off the hooks that it defines.
+
+    `describe(value)` gives a dict of a Descriptor's fields, such as `dtype`, `shape` and `device`,
+    or a Descriptor, or an array to describe in the value's place. It runs after every cell while
+    a panel is open, so it should read metadata only.
+    """
+    if not is_a(cls, type):
+        raise InputError(f"register takes a class first, and this is a {type_name(cls)}.")
+    if cls is object:
+        raise InputError("A hook for object would run on every value. Register a narrower class.")
+    if describe is not None and not callable(describe):
+        raise InputError(f"register takes a function second, and this is a {type_name(describe)}.")
+    _registered[id(cls)] = describe
+    weakref.finalize(cls, _registered.pop, id(cls), None).atexit = False
+    registry.forget()
 
 
 def adapter_for(cls: type, known_base: type, known: Adapter) -> Adapter:
     """The adapter for `cls`, given its nearest base that a library package knows."""
-    from arraylens.libraries.builtins import objects
+    if failure := plugins.load_for(cls):
+        return Adapter(None, functools.partial(_fail, failure), id)
+    plain = objects.adapter_for(cls) if known_base is object else known
+    for base in mro_of(cls):
+        if id(base) in _registered:
+            hook = _registered[id(base)]
+            return _hooked(_Asked(hook, "The registered hook"), plain) if hook else plain
+        if base is known_base:
+            break
+    if class_attribute(cls, "__descriptor__") is not MISSING:
+        return _hooked(_Asked(_call_dunder, "__descriptor__"), plain)
+    if known_base is not object:
+        return known
+    if cls is Descriptor:  # in a listing it is an object, or it would pass for the array itself
+        return dataclasses.replace(plain, describe=functools.partial(_pass_through, plain))
+    if class_attribute(cls, _CUDA) is not MISSING:
+        # The device has no number, so no range could be compared with another library's.
+        return Adapter(None, _by_protocol(_OPAQUE), extents=lambda _: (), tree=plain.tree)
+    if _slot_of(ctypes.py_object(cls), _GET_BUFFER) and not _has_python_buffer(cls):
+        return buffers.BUFFER
+    # An instance may still carry a protocol among its own attributes.
+    fingerprint = plain.fingerprint and _unknown_fingerprint
+    return dataclasses.replace(plain, describe=_by_protocol(plain), fingerprint=fingerprint)
 
-    return objects.adapter_for(cls) if known_base is object else known
+
+def without_hooks(cls: type, known_base: type, known: Adapter) -> Adapter:
+    """The adapter that `cls` would have if it had not opted in."""
+    plain = objects.adapter_for(cls) if known_base is object else known
+    # A container is walked through its class's adapter, which a hook has taken the place of.
+    return _OPAQUE if plain.members and not registry.adapter_for(cls).members else plain
+
+
+def _has_python_buffer(cls: type) -> bool:
+    return type(class_attribute(cls, "__buffer__")) is type(_has_python_buffer)
+
+
+def _fail(message: str, value: object, thorough: bool) -> Descriptor:
+    raise InputError(message)
+
+
+def _pass_through(plain: Adapter, value: Descriptor, thorough: bool) -> Descriptor:
+    return value if thorough else plain.describe(value, thorough)
+
+
+def _call_dunder(value: Any) -> object:
+    return value.__descriptor__()
+
+
+def _as_own(value: object, found: Descriptor) -> Descriptor:
+    """A description under the name of the value for which it was given."""
+    library = _OPAQUE.describe(value, False).library
+    return replace(found, type_name=type_name(value), library=library)
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class _Asked:
+    """Describes a value by what a hook gives for it."""
+
+    hook: Hook
+    source: str
+
+    def __call__(self, value: object, thorough: bool) -> Descriptor:
+        answer = self.answer(value)
+        try:
+            return _as_own(value, _described(answer, thorough))
+        except InputError as error:
+            raise declared.blaming(value, self.source, error) from None
+
+    def answer(self, value: object) -> object:
+        """What the hook gives, followed through any values that have hooks of their own."""
+        answer = self.hook(value)
+        for _ in range(MAX_HANDOVERS):
+            following = registry.adapter_for(type(answer)).describe
+            if not isinstance(following, _Asked):
+                return answer
+            answer = following.hook(answer)
+        raise declared.blaming(value, self.source, InputError("Hooks hand it round in a circle."))
+
+
+def _described(answer: Any, thorough: bool) -> Descriptor:
+    if type(answer) is Descriptor:
+        return declared.checked(answer)
+    if type(answer) is dict:
+        return declared.from_fields(answer)
+    found = registry.adapter_for(type(answer)).describe(answer, thorough)
+    text = found.kind == "scalar" and found.length is not None
+    if text or not found.is_data or found.kind in ("none", "object"):
+        raise InputError(f"It is a {type_name(answer)}, and not a Descriptor, a dict or an array.")
+    return found
+
+
+def _hooked(asked: _Asked, plain: Adapter) -> Adapter:
+    def fingerprint(value: object) -> object:
+        answer = asked.answer(value)
+        if is_a(answer, Descriptor) or type(answer) is dict:
+            return _described(answer, False)
+        return survey.fingerprint(answer, registry.adapter_for(type(answer)))
+
+    def extents(value: object) -> list[Extent]:
+        answer = asked.answer(value)
+        if is_a(answer, Descriptor) or type(answer) is dict:
+            return []
+        return survey.extents(answer, registry.adapter_for(type(answer)))
+
+    return Adapter(None, asked, fingerprint, extents, tree=plain.tree)
+
+
+def _offers(value: object, name: str) -> bool:
+    """Whether the class or the instance has an attribute. `__getattr__` is not asked."""
+    return class_attribute(type(value), name) is not MISSING or name in instance_dict(value)
+
+
+def _unknown_fingerprint(value: object) -> object:
+    interface = instance_dict(value).get(_CUDA)
+    return None if interface is None else protocols.from_interface(interface, "cuda", False)
+
+
+def _from_cuda(value: object, thorough: bool) -> Descriptor | None:
+    try:
+        interface = object.__getattribute__(value, _CUDA)
+    except (AttributeError, TypeError):  # how a wrapper says that its data is on the host
+        return None
+    return protocols.from_interface(interface, "cuda", thorough)
+
+
+def _from_attribute(value: object, thorough: bool) -> Descriptor | None:
+    """The name is a common one, so only a descriptor, ours or DaCe's, counts as an answer."""
+    answer = object.__getattribute__(value, "descriptor")
+    from_dace = package_of(type(answer)) == "dace"
+    return _described(answer, thorough) if type(answer) is Descriptor or from_dace else None
+
+
+def _from_host(value: object, thorough: bool) -> Descriptor | None:
+    interface = object.__getattribute__(value, "__array_interface__")
+    return protocols.from_interface(interface, "cpu", thorough)
+
+
+_ON_REQUEST: dict[str, Callable[[Any, bool], Descriptor | None]] = {
+    "descriptor": _from_attribute,
+    "__array_interface__": _from_host,
+    "__dlpack__": lambda value, _: protocols.from_dlpack(value),
+}
+
+
+def _by_protocol(plain: Adapter) -> Callable[[Any, bool], Descriptor]:
+    def describe(value: object, thorough: bool) -> Descriptor:
+        refusals: tuple[Fact, ...] = ()
+        for name, read in {_CUDA: _from_cuda, **(_ON_REQUEST if thorough else {})}.items():
+            try:
+                if _offers(value, name) and (found := read(value, thorough)):
+                    return _as_own(value, found)
+            except InputError as error:
+                raise declared.blaming(value, name, error) from None
+            except Exception as error:
+                if name == _CUDA:
+                    raise
+                # The class did not ask to be described, so its refusal is no error.
+                refusals += (Fact(name, f"raises {type_name(error)}"),)
+        found = plain.describe(value, thorough)
+        if thorough and found.kind == "object" and found.library not in sys.stdlib_module_names:
+            refusals += (_HINT,)
+        return replace(found, facts=found.facts + refusals) if refusals else found
+
+    return describe

@@ -27,10 +27,15 @@ def adapter_for(cls: type) -> Adapter:
     """The adapter for a class: its own, that of its nearest known base, or a safe default."""
     adapter = _by_class.get(id(cls))
     if adapter is None:
-        hooks = importlib.import_module("arraylens.libraries.hooks")
-        adapter = hooks.adapter_for(cls, *_nearest_known(cls))
+        adapter = _hooks().adapter_for(cls, *_nearest_known(cls))
         _by_class[id(cls)] = adapter
         weakref.finalize(cls, _by_class.pop, id(cls), None).atexit = False
+    return adapter
+
+
+def adapter_without_hooks(cls: type) -> Adapter:
+    """The adapter that a class would have if it had not opted in to being described."""
+    adapter: Adapter = _hooks().without_hooks(cls, *_nearest_known(cls))
     return adapter
 
 
@@ -51,6 +56,10 @@ def capability(library: str | None, name: str) -> ModuleType | None:
 def loaded(library: str, name: str) -> ModuleType | None:
     """A library's capability, but only if the user has imported that library."""
     return capability(library, name) if library in sys.modules else None
+
+
+def _hooks() -> ModuleType:
+    return importlib.import_module(f"{__package__}.hooks")  # late, since it imports this module
 
 
 def _nearest_known(cls: type) -> tuple[type, Adapter]:

@@ -72,7 +72,7 @@ def _from_text(text: str) -> DType:
     if found:
         return found
     names = [name for name in known if ("." in name) == ("." in bare) or "Tensor" in bare]
-    nearest = did_you_mean(bare, names, 3) or did_you_mean(bare.lower(), names, 3)
+    nearest = did_you_mean(bare if "Tensor" in bare else bare.lower(), names, 3)
     raise InputError(f"No dtype is spelled {clip(text)!r}.{nearest}")
 
 

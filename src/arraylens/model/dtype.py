@@ -5,14 +5,14 @@ import re
 import sys
 from decimal import Context, Decimal
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from arraylens.model import casting, spellings, words
 from arraylens.model.casting import Casting
 from arraylens.model.formats import COMPLEX_PARTS, Format, format_of
-from arraylens.model.record import Record
+from arraylens.model.record import Record, _strict
 
 DTypeKind = Literal[
     "bool",
@@ -47,6 +47,11 @@ _FILLS: dict[str, bool | int | float | complex | str | bytes] = {
 }
 # Kinds that the libraries each lay out in their own ways, so that no table can say "none".
 _OPEN_KINDS = ("list", "decimal", "categorical", "struct", "other")
+_DERIVED = (
+    *("description", "aliases", "bits", "is_int", "is_float", "min", "max", "eps"),
+    *("smallest_normal", "largest_exact_integer", "fill_value", "torch_classes"),
+    *("equivalents", "casts"),
+)
 _CAST_TARGETS = (*spellings.REALS, "bfloat16", "complex64", "complex128")
 _TEMPORAL = re.compile(r"(?:datetime|timedelta)64\[(\w+)(?:, (.+))?\]")
 
@@ -200,6 +205,15 @@ class DType(Record, frozen=True):
     def fits_in(self, other: "DType") -> bool:
         """Whether every value survives a cast. Stricter than `safe`: int64 does not fit float64."""
         return casting.fits_in(self, other)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, and what follows from them. Inside a descriptor it has only the fields."""
+        derived = {name: getattr(self, name) for name in _DERIVED}
+        derived["same_width"] = self.same_width and self.same_width.name
+        for name, value in derived.items():
+            if isinstance(value, Decimal | bytes):  # JSON has neither
+                derived[name] = value.decode() if isinstance(value, bytes) else str(value)
+        return super().to_dict() | {name: _strict(value) for name, value in derived.items()}
 
     @property
     def _floats(self) -> bool:

@@ -1,3 +1,5 @@
 import type { Feature } from "../../context";
+import { DtypeNote } from "./DtypeNote";
+import css from "./dtype.css";
 
-export const dtype: Feature = {};
+export const dtype: Feature = { css, LayoutNote: DtypeNote };

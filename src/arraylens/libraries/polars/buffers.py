@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from arraylens.libraries.capsules import pointer_in
 from arraylens.model.extent import Extent
 
 _INT, _POINTER = ctypes.c_int64, ctypes.c_void_p
@@ -40,10 +41,6 @@ _Array._fields_ = (
     *(("buffers", ctypes.POINTER(_POINTER)), *_tail(_Array)),
 )
 
-_capsule_pointer = ctypes.PYFUNCTYPE(_POINTER, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
-
 # The bits for each element in an array's second buffer, by its format.
 _WIDTHS = {
     re.compile(pattern): bits
@@ -61,7 +58,7 @@ _WIDTHS = {
 def column_extents(column: Any) -> list[Extent]:
     """The bytes that a column is known to keep alive. A slice may keep more, beyond its end."""
     capsule = column.__arrow_c_stream__(None)
-    address = _capsule_pointer(capsule, b"arrow_array_stream")
+    address = pointer_in(capsule, b"arrow_array_stream")
     stream, schema, array = _Stream.from_address(address), _Schema(), _Array()
     found: list[Extent] = []
     if stream.get_schema(address, ctypes.byref(schema)) == 0:

@@ -3,10 +3,14 @@
 import torch
 
 from arraylens.libraries.adapter import Adapter
+from arraylens.libraries.introspect import type_name
+from arraylens.libraries.torch.distributed import DTENSOR
 from arraylens.libraries.torch.dtypes import from_native
 from arraylens.libraries.torch.models import MODEL, OPTIMIZER
 from arraylens.libraries.torch.tensors import LAZY_TENSOR, TENSOR
 from arraylens.model.descriptor import Descriptor
+from arraylens.model.dtype import BOOL, FLOAT64, INT64, DType
+from arraylens.model.text import clip
 
 
 def _describe_dtype(dtype: torch.dtype, thorough: bool) -> Descriptor:
@@ -17,11 +21,24 @@ def _describe_device(device: torch.device, thorough: bool) -> Descriptor:
     return Descriptor("object", "device", "torch")
 
 
+def _symbol(dtype: DType) -> Adapter:
+    """A length or a test of a traced program. Taking its value would add a guard, but not `str`."""
+
+    def describe(symbol: object, thorough: bool) -> Descriptor:
+        return Descriptor("symbol", type_name(symbol), "torch", dtype, ())
+
+    return Adapter("torch", describe, str, preview=lambda symbol: clip(str(symbol)))
+
+
 ADAPTERS: dict[type | str, Adapter] = {
     torch.Tensor: TENSOR,
     "torch.nn.parameter:UninitializedTensorMixin": LAZY_TENSOR,
+    "torch.distributed.tensor:DTensor": DTENSOR,
     torch.nn.Module: MODEL,
     torch.optim.Optimizer: OPTIMIZER,
+    torch.SymInt: _symbol(INT64),
+    torch.SymFloat: _symbol(FLOAT64),
+    torch.SymBool: _symbol(BOOL),
     torch.dtype: Adapter("torch", _describe_dtype, id),
     torch.device: Adapter("torch", _describe_device, str, preview=str),
 }

@@ -72,12 +72,14 @@ def _describe_array(value: object, thorough: bool) -> Descriptor:
     facts = [Fact("dims", _names(_stored(variable, "_dims")))]
     if is_a(value, xr.DataArray):
         facts.append(Fact("coords", _names(_stored(value, "_coords"))))
+    coordinates = (_describe_array(part, False) for part in _variables(value)[1:])
     return replace(
         found,
         kind="array",
         type_name=type_name(value),
         library="xarray",
         held_bytes=None if found.held_bytes is None else held_bytes(_extents(value)),
+        index_bytes=sum(part.nbytes or 0 for part in coordinates),
         facts=(*(fact for fact in facts if fact.text), *found.facts),
     )
 

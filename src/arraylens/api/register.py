@@ -1,0 +1,5 @@
+"""The public `register`."""
+
+from arraylens.libraries.hooks import register
+
+__all__ = ["register"]

@@ -1,0 +1,1 @@
+"""DaCe's data descriptors and types. Its symbols are SymPy's."""
