@@ -406,6 +406,8 @@ export interface Methods {
   "convert.savings": ConvertSavingsMethod;
   "details.describe": DetailsDescribeMethod;
   "details.members": DetailsMembersMethod;
+  "dtype.card": DtypeCardMethod;
+  "dtype.declare": DtypeDeclareMethod;
   "explain.expression": ExplainExpressionMethod;
   "explain.completions": ExplainCompletionsMethod;
   "explain.operators": ExplainOperatorsMethod;
@@ -521,6 +523,40 @@ export interface DetailsMembersParams {
  */
 export interface Page {
   rows: Row[];
+}
+export interface DtypeCardMethod {
+  params: DtypeCardParams;
+  result: Document;
+}
+export interface DtypeCardParams {
+  path: string;
+}
+/**
+ * Blocks, top to bottom.
+ */
+export interface Document {
+  blocks: (Heading | Text | Code | Facts | Table)[];
+}
+export interface DtypeDeclareMethod {
+  params: DtypeDeclareParams;
+  result: Declarations;
+}
+export interface DtypeDeclareParams {
+  path: string;
+}
+/**
+ * The forms that suit a value.
+ */
+export interface Declarations {
+  forms: Declaration[];
+}
+/**
+ * `code` is an expression or a statement in one `form`, and `imports` are what it needs.
+ */
+export interface Declaration {
+  form: string;
+  code: string;
+  imports?: string[];
 }
 export interface ExplainExpressionMethod {
   params: ExplainExpressionParams;
