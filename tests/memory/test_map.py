@@ -132,6 +132,20 @@ def test_looking_leaves_a_lazy_clone_shared_and_a_storage_resizable():
     assert names["c"].untyped_storage().resizable()
 
 
+def test_a_tensor_subclass_does_not_notice_the_map():
+    calls = []
+
+    class Watched(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, function, types, args=(), kwargs=None):
+            calls.append(function)
+            return super().__torch_function__(function, types, args, kwargs)
+
+    names = {"x": (torch.ones(9, requires_grad=True) + 1).sin().as_subclass(Watched)}
+    calls.clear()
+    assert ([h.kind for h in memory(names).holders], calls) == (["variable", "graph"], [])
+
+
 def test_each_column_has_its_own_range():
     source = "df = pd.DataFrame(np.zeros((2, 10)).T, columns=['x', ('y', object())], copy=False)"
     (buffer,) = memory(namespace(source)).buffers

@@ -80,10 +80,11 @@ def test_the_saved_traceback_keeps_the_locals_of_chained_errors(shell, cell):
     assert shell.ns["sys"] == ("a system" if "a system" in cell else sys)
 
 
-def test_a_syntax_error_does_not_hide_the_traceback_before_it(shell):
-    shell.run(SETUP)
-    for cell in ("step()", "1 +"):
-        shell.run(cell, fails=True)
+@pytest.mark.parametrize("later", ["1 +", "for name in LAST: vars(sys).pop(name, None)"])
+def test_a_traceback_that_only_ipython_still_has_is_found(shell, later):
+    shell.run(SETUP + "import sys; LAST = 'last_exc last_type last_value last_traceback'.split()")
+    shell.run("step()", fails=True)
+    shell.run(later, fails=later == "1 +")
     assert alive(shell) == [True]
     shell.run(holder("saved traceback").code)
     assert alive(shell) == [False]

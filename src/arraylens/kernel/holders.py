@@ -82,7 +82,8 @@ def _saved_error(shell: "InteractiveShell") -> Root:
     taken = shell.user_ns.get("sys", sys) is not sys
     opening, module = ("", "__import__('sys')") if taken else ("import sys; ", "sys")
     targets = ", ".join(f"{module}.{name}" for name in _SAVED_ERROR if name in vars(sys))
-    return Root("saved traceback", "traceback", starts, f"{opening}del {targets}\n{_FORGET_ERROR}")
+    code = f"{opening}del {targets}\n{_FORGET_ERROR}" if targets else _FORGET_ERROR
+    return Root("saved traceback", "traceback", starts, code)
 
 
 def _tracebacks(error: object) -> Iterator[TracebackType | None]:

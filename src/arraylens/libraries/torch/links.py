@@ -19,8 +19,8 @@ _NODES = (*vars(torch._C._functions).values(), torch._C._FunctionBase)
 
 def _tensor_links(tensor: torch.Tensor) -> list[Link]:
     with unobserved():
-        base = _base(tensor)
-    found, node = _members(tensor), node_of(tensor)
+        node, base = node_of(tensor), _base(tensor)
+    found = _members(tensor)
     if node is not None:
         found.append((GRAPH, node))
     elif base is not None:  # a view keeps its base alive, and so the base's gradient
