@@ -96,7 +96,7 @@ class _Counter:
         if kind == "O":
             self._add_objects(block, present)
         elif kind in "biufcmM":
-            self._add_numbers(block, data if present is None else data[present], present)
+            self._add_numbers(block, data if present is None else data.compress(present), present)
 
     def _add_objects(self, block: Block, present: Any) -> None:
         """Tally the numbers among objects, a class at a time so that none is rounded."""
@@ -206,7 +206,16 @@ class _Counter:
         if infs := flaws - nans:
             tally.inf += infs * block.repeats
             tally.first_inf = _lowest(tally.first_inf, block.first(_spread(~(nan | finite), those)))
-        return data[:0] if self.flaws_only else data[finite]
+        if self.flaws_only:
+            return data[:0]
+        return _packed(data, finite, len(data) - flaws) if xp is np else data[finite]
+
+
+def _packed(data: Any, wanted: Any, count: int) -> Any:
+    """`data[wanted]` in any order, several times faster: the last numbers fill the gaps."""
+    kept = data[:count].copy()
+    kept[np.flatnonzero(~wanted[:count])] = data[count:].compress(wanted[count:])
+    return kept
 
 
 def _widened(data: Any) -> Any:
