@@ -106,14 +106,14 @@ def _sums(data: Any, xp: Any) -> tuple[float, float]:
     ones, room = _room()
     split = len(data) % _ROW
     whole = data[split:].reshape(-1, _ROW)
-    totals, squares = np.empty(len(whole)), np.empty((len(whole), 1, 1))
+    totals, squares = np.empty((2, len(whole), 1, 1))
     for start in range(0, len(whole), _ROWS):
         part = slice(start, start + _ROWS)
         rows = whole[part]
         if rows.dtype != room.dtype:
             room[: len(rows)] = rows
             rows = room[: len(rows)]
-        np.matmul(rows, ones, out=totals[part])
+        np.matmul(rows[:, None], ones[:, None], out=totals[part])
         np.matmul(rows[:, None], rows[:, :, None], out=squares[part])
     rest = _sums(data[:split], xp) if split else (0.0, 0.0)
     return rest[0] + totals.sum().item(), rest[1] + squares.sum().item()
