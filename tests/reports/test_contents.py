@@ -1,6 +1,5 @@
 """What a report holds, and what it keeps out."""
 
-import collections
 import dataclasses
 import platform
 import weakref
@@ -15,6 +14,7 @@ import torch
 
 import arraylens
 from arraylens.analysis.report.members import MAX_DEPTH, MAX_ITEMS
+from arraylens.model.descriptor import Descriptor
 from arraylens.model.errors import InputError
 from arraylens.model.report import flatten
 from arraylens.reports.files import FORMATS
@@ -115,11 +115,14 @@ class Holder:
         self.cache = cache
 
 
-def failing():
-    """A value that cannot be described, and whose error quotes a secret and an address."""
-    value = collections.UserDict()
-    value.data = type("SECRET at 0x7f00", (), {})()
-    return value
+class Failing:
+    def __descriptor__(self):
+        raise ValueError(f"SECRET in {object()}")
+
+
+class Telling:
+    def __descriptor__(self):
+        return Descriptor("object", "Telling", preview="SECRET")
 
 
 def secrets():
@@ -141,7 +144,8 @@ def secrets():
         "settings": Settings("SECRET", np.zeros(2)),
         "categories": pd.Series(["SECRET"], index=["SECRET"], dtype="category"),
         "enum": pl.Series(["SECRET"], dtype=pl.Enum(["SECRET"])),
-        "failing": failing(),
+        "failing": Failing(),
+        "telling": Telling(),
     }
 
 
@@ -160,8 +164,8 @@ def test_not_even_the_length_of_a_string_is_held():
 
 
 def test_one_bad_value_costs_one_row():
-    report = arraylens.report({"bad": failing(), "good": np.zeros(2)})
-    assert report.variables["bad"].error == "TypeError"
+    report = arraylens.report({"bad": Failing(), "good": np.zeros(2)})
+    assert report.variables["bad"].error == "ValueError"
     assert report.variables["good"].shape == (2,)
 
 
@@ -175,8 +179,8 @@ def test_values_are_held_on_request(suffix, tmp_path):
 
 
 def test_an_error_has_its_message_on_request_but_never_an_address():
-    error = arraylens.report({"bad": failing()}, values=True).variables["bad"].error
-    assert error.startswith("TypeError: its items are in a SECRET, which")
+    error = arraylens.report({"bad": Failing()}, values=True).variables["bad"].error
+    assert error == "ValueError: SECRET in <object object>"
 
 
 def test_the_memory_map_is_that_of_memory():
@@ -225,14 +229,10 @@ def test_statistics_are_held_on_request_for_what_can_be_read():
     assert "| x | 1 | 3 | 2 | 1 | 1 | 0 | 0 | 0 |" in FORMATS[".md"](report).decode()
 
 
-def test_a_members_fix_is_offered_only_where_it_works():
+def test_members_have_findings_but_a_field_is_not_blamed_for_its_array():
     view, swapped = np.zeros(2**18)[:1], np.zeros(2**18, [("a", ">i2"), ("b", "f8", 8)])
-    ns = {"d": {"v": view}, "t": (view,), "s": swapped, "df": pd.DataFrame({"o": [object()]})}
+    ns = {"t": (view,), "s": swapped, "df": pd.DataFrame({"o": [object()]})}
     members = {m.path: m.descriptor.findings for m in flatten(arraylens.report(ns).trees())}
-    assert [(f.code, f.fix) for path in ("t[0]", "s['a']", "df['o']") for f in members[path]] == [
-        ("holds-large-buffer", None),
-        ("foreign-byte-order", None),
-        ("object-dtype", None),
-    ]
-    exec(members["d['v']"][0].fix, ns)
-    assert ns["d"]["v"].base is None
+    codes = [found.code for path in ("t[0]", "s['a']", "df['o']") for found in members[path]]
+    assert codes == ["holds-large-buffer", "foreign-byte-order", "object-dtype"]
+    assert eval(members["t[0]"][0].fix, ns).base is None

@@ -70,10 +70,11 @@ class Contents(Record, frozen=True, tag_field="format", tag=FORMAT):
 
     def trees(self) -> list[Member]:
         """Each variable with its members under it, by name, even if an editor reordered them."""
-        return [
-            Member(name, name, found, self.members.get(name, ()))
-            for name, found in sorted(self.variables.items())
-        ]
+        return [self.tree(name) for name in sorted(self.variables)]
+
+    def tree(self, name: str) -> Member:
+        """One variable with its members under it."""
+        return Member(name, name, self.variables[name], self.members.get(name, ()))
 
 
 AnyContents = TypeVar("AnyContents", bound=Contents)

@@ -41,17 +41,17 @@ def kinds(named: str | Iterable[str]) -> frozenset[str]:
 
 def compare(before: Contents, after: Contents, ignored: frozenset[str]) -> Diff:
     """What changed. To ignore a kind is also to ignore the change in memory that it causes."""
-    old, new = ({tree.path: tree for tree in one.trees()} for one in (before, after))
+    old, new = before.variables, after.variables
     only_arrays = before.scope.values != after.scope.values
-    found = {
-        name: shown
-        for name in sorted(old | new)
-        if old.get(name) != new.get(name)
-        and (shown := _of_variable(old.get(name), new.get(name), ignored, only_arrays))
-    }
+    found = {}
+    for name in sorted(old | new):
+        if old.get(name) != new.get(name) or before.members.get(name) != after.members.get(name):
+            a, b = (one.tree(name) if name in one.variables else None for one in (before, after))
+            if shown := _of_variable(a, b, ignored, only_arrays):
+                found[name] = shown
     return Diff(
-        {name: after.variables[name] for name in found if name not in old},
-        {name: after.variables[name] for name in found if name in old and name in new},
+        {name: new[name] for name in found if name not in old},
+        {name: new[name] for name in found if name in old and name in new},
         tuple(name for name in found if name not in new),
         tuple(difference for shown in found.values() for difference in shown),
         {

@@ -25,7 +25,6 @@ MAX_ITEMS = 100
 MAX_DEPTH = 24
 """The levels of members that are listed."""
 
-_ASSIGNABLE = ("dict", "OrderedDict", "defaultdict", "list")
 _PARAMETER = re.compile(r"[./](weight|bias|kernel)$")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
@@ -58,7 +57,7 @@ class _Tree(NamedTuple):
         for step, child in listed_children(value, found, self.values):
             member = self.grow(child, _label(step), step.code(path), depth + 1)
             if self.values or _has_schema(found) or holds_arrays(member.descriptor):
-                yield _advised(member, found) if member.descriptor.findings else member
+                yield _as_column(member) if is_table(found) else member
 
 
 def _columns(frame: object, found: Descriptor) -> list[tuple[Step, Descriptor]]:
@@ -78,21 +77,18 @@ def _saved(found: Descriptor, values: bool) -> Descriptor:
     if found.error:
         error = _ADDRESS.sub("", found.error) if values else found.error.partition(":")[0]
         return replace(found, error=error)
-    if found.kind == "scalar" and found.length is not None and not values:
-        return replace(found, length=None)
-    return found
+    if values:
+        return found
+    length = None if found.kind == "scalar" else found.length
+    # A hook may fill the preview unasked.
+    told = found.preview is not None or length != found.length
+    return replace(found, preview=None, length=length) if told else found
 
 
-def _advised(member: Member, owner: Descriptor) -> Member:
-    """The member with only the advice that holds inside its owner. Each fix is an assignment."""
-    if owner.type_name in _ASSIGNABLE:
-        return member
-    findings = tuple(
-        replace(finding, fix=None)
-        for finding in member.descriptor.findings
-        if not (is_table(owner) and finding.code == "holds-large-buffer")
-    )
-    return replace(member, descriptor=replace(member.descriptor, findings=findings))
+def _as_column(member: Member) -> Member:
+    """A column or a field lies in its table's buffer, which is no waste."""
+    kept = tuple(one for one in member.descriptor.findings if one.code != "holds-large-buffer")
+    return replace(member, descriptor=replace(member.descriptor, findings=kept))
 
 
 def _has_schema(found: Descriptor) -> bool:
