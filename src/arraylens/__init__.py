@@ -7,6 +7,7 @@ from arraylens import reports as reports  # fills the hook through which results
 
 if TYPE_CHECKING:
     from arraylens.analysis.describe import describe
+    from arraylens.api.conversions import conversions
     from arraylens.api.dtype import dtype
     from arraylens.api.explain import explain, promote
     from arraylens.api.memory import memory
@@ -21,6 +22,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Inspector",
     "Watcher",
+    "conversions",
     "describe",
     "diff",
     "dtype",

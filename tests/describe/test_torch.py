@@ -221,6 +221,14 @@ def test_an_array_and_its_tensor_share_their_bytes():
     assert watcher.bytes_by_device() == {"cpu": 800}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists its mapped files")
+def test_a_large_checkpoint_that_is_mapped_is_no_ram(tmp_path):
+    torch.save({"weight": torch.zeros(2**22)}, tmp_path / "model.pt")
+    watcher = Watcher({"state": torch.load(tmp_path / "model.pt", mmap=True), "x": torch.ones(2)})
+    watcher.refresh()
+    assert watcher.bytes_by_device() == {"cpu": 8}
+
+
 @pytest.mark.gpu
 def test_a_cuda_tensor_and_a_pinned_one():
     found = describe(torch.zeros(4, 8, device="cuda").t()[1:])

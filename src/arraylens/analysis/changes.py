@@ -1,21 +1,31 @@
 """Watches a namespace: fingerprints every variable, and describes only those that changed."""
 
-import itertools
+import functools
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from arraylens.analysis.describe import row_for
+from arraylens.analysis.memory.mappings import FileTest, file_test
 from arraylens.libraries import survey
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.descriptor import Changes, Descriptor
 from arraylens.model.errors import one_line
 from arraylens.model.extent import Extent, bytes_by_device
 
+CHECKED_BYTES = 16 * 2**20
+"""From this size a variable is looked up in the system's list of mapped files, which is slow."""
+
 
 class _Seen(NamedTuple):
     fingerprint: object
     descriptor: Descriptor
     extents: list[Extent]
+
+
+class _Files:
+    @functools.cached_property
+    def test(self) -> FileTest:
+        return file_test()
 
 
 class Watcher:
@@ -29,12 +39,13 @@ class Watcher:
         """The changes since the last call. The first call lists every variable as added."""
         variables, seen = self._variables(), self._seen
         fresh: dict[str, _Seen] = {}
+        files = _Files()
         for name, value in variables.items():
             fingerprint = _fingerprint(value)
             before = seen.get(name)
             # An error may pass, as when another thread was resizing a container.
             if before is None or before[0] != fingerprint or before[1].error:
-                now = _Seen(fingerprint, row_for(value, name, preview=True), _extents(value))
+                now = _Seen(fingerprint, row_for(value, name, preview=True), _in_ram(value, files))
                 if now != before:
                     fresh[name] = now
         added = {name: now.descriptor for name, now in fresh.items() if name not in seen}
@@ -53,8 +64,7 @@ class Watcher:
 
     def bytes_by_device(self) -> dict[str, int]:
         """The memory that the variables held at the last refresh. Shared bytes count once."""
-        extents = itertools.chain.from_iterable(seen.extents for seen in self._seen.values())
-        return bytes_by_device(extent for extent in extents if extent.role != "file")
+        return bytes_by_device(e for seen in self._seen.values() for e in seen.extents)
 
 
 def _fingerprint(value: object) -> object:
@@ -68,8 +78,11 @@ def _fingerprint(value: object) -> object:
         return id(value), one_line(error)
 
 
-def _extents(value: object) -> list[Extent]:
+def _in_ram(value: object, files: _Files) -> list[Extent]:
     try:
-        return survey.extents(value, adapter_for(type(value)))
+        extents = [e for e in survey.extents(value, adapter_for(type(value))) if e.role != "file"]
     except Exception:  # the value's row names the error
         return []
+    if sum([extent.nbytes for extent in extents]) < CHECKED_BYTES:
+        return extents
+    return [e for e in extents if e.device != "cpu" or not files.test(e.address, [e])]

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from arraylens.model.extent import Extent
 
+FileTest = Callable[[int, Iterable[Extent]], bool]
+
 _MAPS = Path("/proc/self/maps")
 # Shared memory looks like a file, but is RAM.
 _FILE = re.compile(rb"^(\w+)-(\w+) \S+ \S+ \S+ \S+ +/(?!dev/|memfd:|SYSV)", re.MULTILINE)
 
 
-def file_test() -> Callable[[int, Iterable[Extent]], bool]:
+def file_test() -> FileTest:
     """A test of whether the allocation at an address, with these extents, is a mapped file.
 
     A tensor or an Arrow table over a mapped file does not know it. Where the system lists the
