@@ -21,9 +21,7 @@ from arraylens.libraries.registry import adapter_for, capability
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import DType
 from arraylens.model.errors import InputError
-from arraylens.model.job import Job as Job
-from arraylens.model.job import finish as finish
-from arraylens.model.job import portion as portion
+from arraylens.model.job import Job
 from arraylens.model.path import Step
 from arraylens.model.text import clip
 
