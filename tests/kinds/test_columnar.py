@@ -12,7 +12,7 @@ from arraylens import Watcher, describe
 from arraylens.analysis import paths
 from arraylens.libraries import survey
 from arraylens.libraries.registry import adapter_for
-from tests.kinds.support import facts, held_together, listed
+from tests.kinds.support import facts, held_together, listed, output_of
 
 ITEMS = [
     *([1, None, 3], [True, False, None], [1.5] * 3, ["a" * 40, None, "b"], [b"x" * 20] * 3),
@@ -45,6 +45,26 @@ def test_a_repeated_value_is_not_written_out():
     frame = pl.DataFrame({"a": np.arange(1000)}).with_columns(b=pl.lit(1, pl.Int32), c=True)
     assert describe(frame).nbytes == sum(c.estimated_size() for c in frame.slice(0).get_columns())
     assert held_together(frame) == 8000
+
+
+def test_a_wide_frame_keeps_its_columns_in_order():
+    frame = pl.DataFrame(
+        {f"c{n}": pl.Series([1, 2], dtype=pl.Int8 if n % 3 else pl.Int64) for n in range(700)}
+    )
+    found = describe(frame)
+    assert [str(c.dtype) for c in found.columns] == list(map(str, frame.dtypes[:100]))
+    assert found.nbytes == held_together(frame) == frame.estimated_size()
+
+
+def test_polars_needs_no_other_library():
+    code = """
+import sys, polars, arraylens
+frame = polars.DataFrame({"a": [1], "c": polars.Series(["x"], dtype=polars.Categorical)})
+before = set(sys.modules)
+print(arraylens.Watcher({"x": frame}).refresh().added["x"].shape)
+print({"numpy", "pyarrow", "pandas"} & set(sys.modules) - before)
+"""
+    assert output_of(code) == "(1, 2)\nset()"
 
 
 def test_a_lazy_frame_is_not_resolved(tmp_path):

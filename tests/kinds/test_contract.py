@@ -116,6 +116,22 @@ def test_no_reference_is_kept(make):
     assert alive() is None
 
 
+@pytest.mark.parametrize("name", ["dask", "pandas", "polars", "scipy", "torch", "xarray"])
+def test_none_of_a_subclasss_code_runs(make):
+    """These are the libraries whose values can be given a subclass after they are made."""
+    value, calls = make(), []
+    base = type(value)
+
+    def spy(self, attribute):
+        calls.append(attribute)
+        return base.__getattribute__(self, attribute)
+
+    subclass = type(base)("Spy", (base,), {"__getattribute__": spy, "__slots__": ()})
+    object.__setattr__(value, "__class__", subclass)
+    calls.clear()  # xarray tries out each new subclass
+    assert (listed(value).shape, listed([value]).nbytes, calls) == ((6,), 24, [])
+
+
 def test_a_container_counts_it_once(make):
     value = make()
     found = describe({"a": value, "b": [value]})

@@ -90,6 +90,7 @@ def test_numpys_view_of_a_jax_array_counts_once():
 def test_jax_keys_tracers_and_symbolic_shapes():
     keys = describe(jax.random.split(jax.random.key(0), 3))
     assert (str(keys.dtype), keys.shape, keys.nbytes) == ("key<fry>", (3,), 24)
+    assert describe(jax.random.key(0).dtype).dtype == keys.dtype
     struct = describe(jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, 2*n, 3"), "float32"))
     assert (struct.shape, struct.nbytes, struct.held_bytes) == (("b", "2*n", 3), None, 0)
     traced = []

@@ -8,7 +8,7 @@ import xarray as xr
 
 from arraylens import Watcher, describe
 from arraylens.analysis import paths
-from tests.kinds.support import facts, held_together, listed
+from tests.kinds.support import facts, held_together, listed, output_of
 
 PARTS = {
     **dict.fromkeys(("csr", "csc", "bsr"), ("data", "indices", "indptr")),
@@ -54,6 +54,11 @@ def test_a_labelled_array_has_the_layout_of_its_data(labelled):
         assert (str(found.dtype), found.nbytes) == (str(coordinate.dtype), coordinate.nbytes)
 
 
+def test_a_labelled_array_may_wrap_one_of_pandas():
+    found = describe(xr.Dataset({"c": ("x", pd.Categorical(["a", "b"]))}).c)
+    assert (str(found.dtype), found.shape) == ("category", (2,))
+
+
 def test_large_coordinates_are_no_finding():
     value = xr.DataArray(np.zeros(10**6, "i1"), {c: ("x", np.zeros(10**6)) for c in "ab"}, "x")
     assert (describe(value).held_bytes, describe(value).findings) == (17 * 10**6, ())
@@ -66,6 +71,12 @@ def test_a_dataset_opens_to_its_variables(labelled):
     for step, variable in paths.children(dataset, 0, 3):
         assert eval(step.code("dataset")).identical(variable)
     assert paths.resolve("d.v", {"d": dataset}).identical(labelled)
+
+
+def test_a_tree_of_datasets_has_totals_and_opens():
+    tree = xr.DataTree.from_dict({"a/b": xr.Dataset({"v": ("x", np.zeros(3))})})
+    assert (describe(tree).kind, describe(tree).nbytes) == ("mapping", tree.nbytes)
+    assert paths.resolve("t['a']['b']['v']", {"t": tree}).identical(tree["a/b/v"])
 
 
 def test_a_variable_on_disk_stays_there_until_it_is_loaded(tmp_path):
@@ -82,6 +93,37 @@ def test_a_variable_on_disk_stays_there_until_it_is_loaded(tmp_path):
 def test_a_labelled_dask_array_keeps_its_chunks(labelled):
     found = listed(labelled.chunk(t=2))
     assert (found.flags, facts(found)["chunks"]) == (("lazy",), "2 chunks of up to (2, 2)")
+
+
+# The attributes that CuPy documents, on a stand-in. This shows nothing about a real device.
+STAND_IN = """
+import sys, types, numpy as np, arraylens
+class Pooled:
+    ptr, size = 4096, 512
+class Lent:
+    ptr, size = 4096, 0
+def array(memory):
+    pointer = types.SimpleNamespace(ptr=4112, device_id=1, mem=memory)
+    return ndarray(dict(shape=(3,), strides=(8,), dtype=np.dtype("f4"), nbytes=12, data=pointer))
+names = "shape strides dtype nbytes data".split()
+body = {name: property(lambda self, name=name: self.parts[name]) for name in names}
+ndarray = type("ndarray", (), {**body, "__module__": "cupy"})
+ndarray.__init__ = lambda self, parts: setattr(self, "parts", parts)
+memory = types.SimpleNamespace(Memory=Pooled, PooledMemory=Pooled)
+cuda = types.SimpleNamespace(memory=memory)
+sys.modules["cupy"] = types.SimpleNamespace(ndarray=ndarray, cuda=cuda)
+for value in (array(Pooled()), array(Lent())):
+    watcher = arraylens.Watcher({"x": value})
+    found = watcher.refresh().added["x"]
+    print(found.order, found.offset, found.held_bytes, watcher.bytes_by_device())
+"""
+
+
+def test_cupys_own_memory_is_known_and_lent_memory_is_not():
+    assert output_of(STAND_IN).splitlines() == [
+        "sliced 16 512 {'cuda:1': 512}",
+        "sliced None None {'cuda:1': 20}",
+    ]
 
 
 @pytest.mark.gpu

@@ -92,6 +92,10 @@ def _describe_keys(keys: Any, thorough: bool) -> Descriptor:
     return replace(found, dtype=from_native(keys.dtype), shape=keys.shape)
 
 
+def _describe_dtype(native: object, thorough: bool) -> Descriptor:
+    return Descriptor("dtype", type_name(native), "jax", from_native(native), ())
+
+
 def _abstract(flag: str) -> Adapter:
     def describe(value: Any, thorough: bool) -> Descriptor:
         return _describe_abstract(value, value.aval if flag == "traced" else value, flag)
@@ -103,6 +107,7 @@ ADAPTERS: dict[type | str, Adapter] = {
     "jax._src.array:ArrayImpl": Adapter("jax", _describe_array, _fingerprint, _extents),
     jax.core.Tracer: _abstract("traced"),
     jax.core.ShapedArray: _abstract("abstract"),
+    "jax._src.dtypes:ExtendedDType": Adapter("jax", _describe_dtype),
     jax.ShapeDtypeStruct: _abstract("abstract"),
     **dict.fromkeys(
         ("jax._src.prng:PRNGKeyArray", "jax._src.random.prng:PRNGKeyArray"),

@@ -1,6 +1,7 @@
 """Where a column's bytes lie. polars tells only through Arrow's C stream interface."""
 
 import ctypes
+import functools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -73,12 +74,16 @@ def column_extents(column: Any) -> list[Extent]:
     return found
 
 
+@functools.lru_cache(maxsize=64)
+def _bits(form: bytes) -> int:
+    return next((bits for pattern, bits in _WIDTHS.items() if pattern.fullmatch(form)), 0)
+
+
 def _ranges(schema: Any, array: Any) -> Iterator[tuple[int | None, int]]:
     form, count = schema.format, array.offset + array.length
     buffers = array.buffers[: array.n_buffers]
-    bits = next((bits for pattern, bits in _WIDTHS.items() if pattern.fullmatch(form)), 0)
     # A list has one more offset than it has elements.
-    lengths = (count, bits * (count + form.startswith(b"+")))
+    lengths = (count, _bits(form) * (count + form.startswith(b"+")))
     yield from ((at, -(-length // 8)) for at, length in zip(buffers, lengths, strict=False))
     if form.startswith(b"v") and (texts := buffers[2:-1]):  # the last buffer has their sizes
         yield from zip(texts, (_INT * len(texts)).from_address(buffers[-1]), strict=True)

@@ -30,11 +30,19 @@ def _columns(frame: object) -> Iterator[tuple[Any, bool]]:
 
     Taking such a column as a series would write the value out for every row.
     """
-    native = _native_frame(frame)
-    for name in native.columns():
-        column = native.select([name])
-        sizes = {part.estimated_size() for part in (column, column.head(1), column.tail(1))}
-        yield column, len(sizes) == 1 and native.height() > 1
+    for column in _split(_native_frame(frame)):
+        size = column.estimated_size()
+        ends = (end(1).estimated_size() for end in (column.head, column.tail))
+        yield column, column.height() > 1 and all(end == size for end in ends)
+
+
+def _split(native: Any) -> Iterator[Any]:
+    """Each selection costs as much as the frame is wide, so a wide one is taken apart in stages."""
+    names = native.columns()
+    step = len(names) // 16 or 1
+    for start in range(0, len(names), step):
+        part = native.select(names[start : start + step])
+        yield from _split(part) if step > 1 else (part,)
 
 
 def _total(column: Any, repeated: bool) -> Total:

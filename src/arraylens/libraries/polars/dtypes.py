@@ -24,6 +24,7 @@ _PLAIN = {
     "Object": DType("object", "object", 8),
     "Categorical": DType("category", "categorical", None),
 }
+_SPELLED = {name: nullable(dtype, name) for name, dtype in _PLAIN.items()}
 _CLASS_NAMES = {dtype.name: name for name, dtype in _PLAIN.items()}
 _KINDS: dict[str, DTypeKind] = {"List": "list", "Array": "list", "Decimal": "decimal"}
 
@@ -35,8 +36,8 @@ def from_native(native: Any) -> DType:
     name = type_name(native)
     if package_of(type(native)) != "polars":  # an extension type, whose repr is not polars's
         return DType(name, "other", None, nullable=True)
-    if name in _PLAIN:
-        return nullable(_PLAIN[name], name)
+    if name in _SPELLED:
+        return _SPELLED[name]
     if isinstance(native, pl.Enum):  # its text would list every category
         return DType(name, "categorical", None, nullable=True)
     if isinstance(native, pl.Datetime):

@@ -9,7 +9,8 @@ from arraylens.model.spellings import REALS
 from arraylens.model.text import clip
 
 _NUMBERS = {name: pa.type_for_alias(name) for name in REALS}
-_NAMES = {native.id: name for name, native in _NUMBERS.items()}
+# Under the neutral name, since Arrow prints float32 as `float`, which in Python is another width.
+_BY_ID = {native.id: nullable(number(name), name) for name, native in _NUMBERS.items()}
 _KINDS: dict[str, DTypeKind] = {
     "string": "string",
     "binary": "bytes",
@@ -22,10 +23,9 @@ _KINDS: dict[str, DTypeKind] = {
 
 def from_native(native: Any) -> DType:
     """The library-neutral form of an Arrow type."""
+    if native.id in _BY_ID:
+        return _BY_ID[native.id]
     spelling = clip(str(native), 200)
-    if native.id in _NAMES:
-        # Arrow prints float32 as `float`, which in Python means another width.
-        return nullable(number(_NAMES[native.id]), _NAMES[native.id])
     if pa.types.is_timestamp(native):
         return nullable(temporal("datetime", native.unit, native.tz), spelling)
     if pa.types.is_duration(native):

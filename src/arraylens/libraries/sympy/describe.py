@@ -18,7 +18,7 @@ MAX_NODES = 64
 _ARITHMETIC = (
     *(sympy.Atom, sympy.Add, sympy.Mul, sympy.Pow, sympy.Mod, sympy.Min, sympy.Max),
     *(sympy.floor, sympy.ceiling, sympy.Abs, sympy.exp, sympy.log, sympy.sin, sympy.cos),
-    sympy.core.relational.Relational,
+    *(sympy.core.relational.Relational, sympy.logic.boolalg.BooleanAtom),
 )
 _ASSUMPTIONS = {"is_integer": INT64, "is_real": FLOAT64, "is_complex": COMPLEX128}
 _args = vars(sympy.Basic)["_args"].__get__

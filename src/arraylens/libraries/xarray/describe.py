@@ -7,7 +7,7 @@ from typing import Any
 
 import xarray as xr
 from msgspec.structs import replace
-from xarray.core import indexing
+from xarray.core import extension_array, indexing
 
 from arraylens.libraries import survey
 from arraylens.libraries.adapter import Adapter, Tree, listed_tree
@@ -27,6 +27,7 @@ _WRAPPERS = (
     indexing.CopyOnWriteArray,
     indexing.NumpyIndexingAdapter,
     indexing.PandasIndexingAdapter,
+    extension_array.PandasExtensionArray,
 )
 
 
@@ -149,6 +150,26 @@ def _dataset_children(dataset: object, start: int, stop: int) -> list[tuple[Step
     return [(step, _variable_at(dataset, step)) for step in steps]
 
 
+def _node_parts(node: object) -> dict[object, Any]:
+    """The variables and the subtrees that one node of a DataTree stores."""
+    stores = ("_data_variables", "_node_coord_variables", "_children")
+    return {name: part for store in stores for name, part in _stored(node, store).items()}
+
+
+def _describe_node(node: object, thorough: bool) -> Descriptor:
+    return describe_container(node, thorough, "mapping", length=len(_node_parts(node)))
+
+
+def _node_members(node: object, limit: int) -> tuple[list[Any], bool]:
+    parts = list(_node_parts(node).values())
+    return parts[:limit], len(parts) <= limit
+
+
+def _node_children(node: Any) -> list[tuple[Step, object]]:
+    names = filter(_is_key, _node_parts(node))
+    return [(Step("item", name), xr.DataTree.get(node, str(name))) for name in names]
+
+
 ADAPTERS: dict[type | str, Adapter] = {
     xr.Variable: Adapter("xarray", _describe_array, _fingerprint, _extents),
     xr.DataArray: Adapter(
@@ -165,6 +186,9 @@ ADAPTERS: dict[type | str, Adapter] = {
         _dataset_facts,
         members=_members,
         tree=Tree(lambda dataset: len(_keys(dataset)), _dataset_children, _variable_at),
+    ),
+    "xarray:DataTree": Adapter(
+        "xarray", _describe_node, members=_node_members, tree=listed_tree(_node_children)
     ),
     indexing.ExplicitlyIndexed: Adapter("xarray", _describe_unread),
 }

@@ -61,7 +61,7 @@ def _casts(dtype: DType) -> Iterator[Block]:
     rows, before = [], set[str]()
     for mode, names in dtype.casts.items():
         added = ", ".join(name for name in names if name not in before)
-        rows.append((mode, f"+ {added}" if before and added else added or "no more"))
+        rows.append((mode, f"+ {added}" if before and added else added or "nothing more"))
         before.update(names)
     yield Table(("casting", "allows"), tuple(rows))
     if dtype.name in ("int64", "uint64"):
