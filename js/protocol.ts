@@ -431,11 +431,12 @@ export interface ConvertDestinationsParams {
   path: string;
 }
 /**
- * The installed libraries, and the one to show first.
+ * The installed libraries, and the one to show first; or why the value can go nowhere.
  */
 export interface Destinations {
   targets: Destination[];
-  first: string;
+  first?: string | null;
+  reason?: string | null;
 }
 /**
  * A library to convert to, and what can be asked of it.
@@ -474,7 +475,7 @@ export interface Suggestions {
  */
 export interface Suggestion {
   code: string;
-  summary: string;
+  summary: string[];
   losses: string[];
   steps: Fact[];
   remarks: string;

@@ -27,7 +27,7 @@ TYPES = {
     "scipy": (scipy.sparse.sparray, scipy.sparse.spmatrix),
     "jax": jax.Array,
     "onnx": onnx.TensorProto,
-    "list": (list, tuple, range, int, float, complex),
+    "list": (list, tuple, range, int, float, complex, type(None)),
 }
 
 
@@ -203,7 +203,7 @@ def _lies_in(result, order):
     if isinstance(result, np.ndarray):
         return result.flags[order]
     if order == "channels_last":
-        return result.is_contiguous(memory_format=torch.channels_last)
+        return result.movedim(1, -1).is_contiguous()
     return (
         result if order == "C" else result.permute(tuple(range(result.ndim))[::-1])
     ).is_contiguous()

@@ -4,6 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import scipy.sparse
 import torch
@@ -96,6 +97,14 @@ def test_checking_leaves_a_tensor_able_to_grow():
     x = torch.ones(4, dtype=torch.float64)
     assert conversions(x, "numpy", dtype="float32")[0].exact
     assert x.resize_(100).shape == (100,)
+
+
+@pytest.mark.parametrize(
+    "x", [pd.Series([1, None], dtype="Int8"), pl.Series([1, None]), np.ma.masked_equal([1, 0], 0)]
+)
+def test_a_plan_from_a_descriptor_allows_for_missing_values(x):
+    first = planned(describe(x), Request("torch"), "x", {})[0]
+    np.testing.assert_equal(run(first, x).tolist(), [1, np.nan])
 
 
 def test_a_descriptor_alone_is_enough_to_plan():

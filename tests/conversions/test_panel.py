@@ -26,7 +26,7 @@ def test_a_large_value_is_read_only_when_asked(shell, panel):
 
     def outcome(path, **more):
         found = panel.call("convert.suggest", path=path, dtype="float32", **more)
-        return found["items"][0]["summary"].rpartition(" · ")[2], found["unread"]
+        return found["items"][0]["summary"][-1], found["unread"]
 
     assert outcome("small") == ("not exact", False)
     assert outcome("large") == ("not checked", True)

@@ -11,6 +11,8 @@ import torch
 from IPython.core.error import UsageError
 
 from arraylens import conversions
+from arraylens.analysis.conversions.goals import libraries
+from arraylens.kernel.modes.convert import TO
 from arraylens.model.errors import InputError
 from tests.conversions.oracle import run
 
@@ -81,6 +83,10 @@ def test_a_target_that_is_not_installed_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "polars", None)
     with pytest.raises(InputError, match=r"polars is not installed.*pip install polars"):
         conversions(np.ones(2), "polars")
+
+
+def test_tab_completes_every_target():
+    assert {*TO.choices} == {library.word for library in libraries().values()}
 
 
 def test_a_list_that_contains_itself_is_refused():

@@ -1,5 +1,6 @@
 """The line that an expert would write, for each kind of value."""
 
+import array
 import datetime
 import decimal
 
@@ -18,7 +19,13 @@ from tests.conversions.oracle import confirm, elements, run
 
 BIG = 2**53 + 1
 SCOPE = {"np": np, "pd": pd, "pl": pl, "pa": pa, "torch": torch, "jnp": jnp, "sp": scipy.sparse}
-SCOPE |= {"ml_dtypes": ml_dtypes, "BIG": BIG, "datetime": datetime, "decimal": decimal}
+SCOPE |= {
+    "ml_dtypes": ml_dtypes,
+    "BIG": BIG,
+    "array": array.array,
+    "datetime": datetime,
+    "decimal": decimal,
+}
 
 # The value | the target and any dtype or order | the first suggestion, which is exact.
 ROUTES = """
@@ -70,6 +77,13 @@ jnp.ones(3) | numpy | np.asarray(x)
 [[1], [2, 3]] | pyarrow | pa.array(x)
 [[1], [2, 3]] | polars | pl.Series(x, dtype=pl.List(pl.Int64))
 ['a', None] | pandas | pd.Series(x)
+array('B', [1, 2]) | torch | torch.from_numpy(np.asarray(memoryview(x)))
+[chr(0)] | numpy | np.array(x, dtype=object)
+np.ma.array(1.0, mask=True) | torch | torch.from_numpy(x.filled(np.nan))
+np.array([2**63], 'Q') | torch | torch.from_numpy(x.view(np.uint64))
+np.array(['a'], 'T') | pandas | pd.Series(x, dtype='str')
+np.array(['a'], 'T') | onnx | onnx.numpy_helper.from_array(x.astype(object))
+pa.array([0], pa.date64()) | pandas | x.to_pandas(types_mapper=pd.ArrowDtype)
 range(5) | torch | torch.tensor(x)
 [[torch.ones(2)] * 2] * 3 | numpy | torch.stack([torch.stack(row) for row in x]).numpy()
 pd.Series([1.0, 2.0]) | torch | torch.from_numpy(x.to_numpy(copy=True))

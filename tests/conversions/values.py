@@ -93,7 +93,7 @@ def numpy_arrays(draw):
 
 @st.composite
 def masked_arrays(draw):
-    array = draw(data(REALS, draw(shapes((1, 2)))))
+    array = draw(data(REALS, draw(shapes((0, 1, 1, 2, 2)))))
     mask = draw(masks(array.shape))
     return lambda: np.ma.array(array.copy(), mask=mask.copy())
 

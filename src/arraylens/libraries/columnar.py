@@ -14,7 +14,6 @@ HOLDERS: tuple[Holder, ...] = ("series", "frame")
 
 _DATE = DType("date32", "datetime", 4)
 _DAYS = temporal("datetime", "D")
-_NUMPY_BACKED = ("string", "categorical", "datetime", "timedelta")
 _BATCH = 2**12
 
 
@@ -97,6 +96,13 @@ def in_utc(code: str, form: Form, goal: Goal) -> Iterator[Move]:
         yield Move(code, naive.minus("missing"), "NumPy's times have no zone.", None, loss)
 
 
+def _is_numpy_backed(dtype: DType) -> bool:
+    """Whether pandas has a dtype of its own for a column. Dates would become Python objects."""
+    return (
+        is_number(dtype) or dtype.kind in ("string", "categorical") or dtype.unit not in (None, "D")
+    )
+
+
 def _has_gaps(form: Form, goal: Goal) -> bool:
     """Whether a column whose dtype lacks a NaN has nulls, once any cast is made."""
     return form.has("missing") and not has_nan(goal.dtype) if goal.dtype else form.has("gaps")
@@ -106,7 +112,7 @@ def to_pandas(keyword: str, form: Form, goal: Goal, copies: bool | None) -> Iter
     """`to_pandas`, with the keyword that keeps Arrow's types where NumPy's would change values."""
     if goal.target.name != "pandas" or any(d.name not in REALS for d in form.numbers):
         return
-    plain = all(is_number(d) or (d.kind in _NUMPY_BACKED and d != _DATE) for d in form.dtypes)
+    plain = all(map(_is_numpy_backed, form.dtypes))
     if plain and not _has_gaps(form, goal):
         after = form.into_columns("pandas", *["read-only"] * (copies is False))
         floats = form.has("missing") and "float" in form.kinds

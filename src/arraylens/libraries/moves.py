@@ -180,7 +180,7 @@ class Goal(NamedTuple):
             return f"Casts to {dtype}, which has NaN for the missing values."
         if form.dtype:
             return f"{self.target.title} has no {form.dtype}; {dtype} is the nearest."
-        return f"Brings {' and '.join(sorted(map(str, form.dtypes)))} to one dtype, {dtype}."
+        return f"Brings {', '.join(sorted(map(str, form.dtypes)))} to one dtype: {dtype}."
 
     def needs_numbers(self, form: Form) -> bool:
         """Whether what is not a number has to be encoded as one."""

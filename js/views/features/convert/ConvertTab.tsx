@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Descriptor, Destinations, Details, Suggestion } from "../../../protocol";
+import type { Descriptor, Destination, Details, Suggestion } from "../../../protocol";
 import { useKernel } from "../../context";
 import { Answer, Snippet } from "../../controls";
 import { useCall } from "../../useCall";
@@ -13,10 +13,18 @@ export const isConvertible = ({ kind, dtype, totals }: Descriptor) =>
 export function ConvertTab({ details: { row } }: { details: Details }) {
   const call = useCall("convert.destinations", { path: row.path });
   return (
-    <>
-      <Answer call={call}>{(found) => <Conversions path={row.path} destinations={found} />}</Answer>
-      {call.data && <Savings path={row.path} />}
-    </>
+    <Answer call={call}>
+      {({ targets, first, reason }) =>
+        first ? (
+          <>
+            <Conversions path={row.path} targets={targets} first={first} />
+            <Savings path={row.path} />
+          </>
+        ) : (
+          <p class="muted">{reason}</p>
+        )
+      }
+    </Answer>
   );
 }
 
@@ -27,9 +35,15 @@ function useLeave(question: unknown): [boolean, () => void] {
   return [given === key, () => give(key)];
 }
 
-function Conversions({ path, destinations }: { path: string; destinations: Destinations }) {
+interface Props {
+  path: string;
+  targets: readonly Destination[];
+  first: string;
+}
+
+function Conversions({ path, targets, first }: Props) {
   const { rows } = useKernel();
-  const [choice, choose] = useState<Choice>({ to: destinations.first });
+  const [choice, choose] = useState<Choice>({ to: first });
   const [read, allow] = useLeave(choice);
   const call = useCall("convert.suggest", { path, ...choice, read });
   const models = [...rows.values()]
@@ -38,7 +52,7 @@ function Conversions({ path, destinations }: { path: string; destinations: Desti
     .map((row) => row.path);
   return (
     <>
-      <Choices targets={destinations.targets} models={models} choice={choice} onChoose={choose} />
+      <Choices targets={targets} models={models} choice={choice} onChoose={choose} />
       <Answer call={call}>
         {({ items, reason, pitfall, unread }) => (
           <>
@@ -70,10 +84,12 @@ function Card({ item, open }: { item: Suggestion; open: boolean }) {
     <li>
       <Snippet code={item.code} />
       <details open={open}>
-        <summary>{item.summary}</summary>
+        <summary>
+          {item.summary.map((part, at) => [at > 0 && " · ", <span key={part}>{part}</span>])}
+        </summary>
         {item.steps.map((step) => (
           <p key={step.text} class="muted">
-            <code>{step.label}</code> {step.text}
+            <code>{step.label}:</code> {step.text}
           </p>
         ))}
         {item.remarks && <p class="muted">{item.remarks}</p>}

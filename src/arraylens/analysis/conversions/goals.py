@@ -45,6 +45,13 @@ def is_installed(package: str) -> bool:
     return sys.modules.get(package) is not None or importlib.util.find_spec(package) is not None
 
 
+def require(library: Library) -> None:
+    """Refuse a library that is not installed, since no code for it could run."""
+    if not is_installed(library.name):
+        command = f"pip install {library.package or library.name}"
+        raise InputError(f"{library.title} is not installed. Get it with: {command}")
+
+
 def library_named(word: str) -> Library:
     """The library that one of its names stands for."""
     names = {n: found for found in libraries().values() for n in (found.name, *found.synonyms)}
@@ -59,6 +66,8 @@ def library_of(found: Descriptor) -> Library:
     """The library whose steps a value starts from."""
     library = libraries().get(found.library or "")
     data = found.kind in ("array", "series", "index", "frame", "sequence")
+    if data and not library:
+        raise InputError(f"No conversion starts from a {found.type_name}. Make it NumPy's first.")
     if not library or not (data or (found.kind == "scalar" and found.length is None)):
         raise InputError(f"This {found.type_name} is not an array, a frame or a list to convert.")
     return library

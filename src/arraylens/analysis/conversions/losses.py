@@ -1,5 +1,6 @@
 """Reads a value, a block at a time, for what its dtypes alone cannot settle."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from types import NoneType
@@ -12,6 +13,7 @@ from arraylens.libraries.builtins.leaves import leaves
 from arraylens.libraries.forms import Form
 from arraylens.libraries.moves import Library
 from arraylens.libraries.numbers import contains, is_number
+from arraylens.libraries.numpy.convert import joined
 from arraylens.libraries.reading import Block, Index, Reader, Table, reader_of, source_of
 from arraylens.model.dtype import DType
 from arraylens.model.job import Job
@@ -79,7 +81,7 @@ def _pieces(rows: Iterable[Any]) -> Iterator[Reader]:
         if all(issubclass(cls, int | float | complex | np.generic | NoneType) for cls in classes):
             yield from [reader_of(items)] if items else ()
         else:
-            yield from map(reader_of, items)
+            yield from map(reader_of, joined(items))
 
 
 def _any(subject: Subject, nan: bool) -> Job[bool]:
@@ -124,11 +126,12 @@ def checking(subject: Subject, dtypes: Iterable[DType]) -> Job[dict[DType, Loss]
 def _count(subject: Subject, reader: Reader, losses: list[Loss]) -> Iterator[float]:
     """Add one reader's elements to the losses."""
     for loss in losses:
-        loss.among += int(np.prod(reader.shape, dtype=object))
+        loss.among += math.prod(reader.shape)
     # A list's dtype is only the one that NumPy would round it to.
     own = frozenset([reader.dtype])
     listed = subject.form.holder in ("list", "objects")
     doubtful = [loss for loss in losses if listed or not contains(loss.dtype, own)]
+    in_order = len(reader.shape) == 1 and not reader.stored
     firsts: dict[DType, Index] = {}
     for block in reader.blocks() if doubtful else ():
         data, gaps = block.data, subject.gaps(reader, block)
@@ -139,8 +142,9 @@ def _count(subject: Subject, reader: Reader, losses: list[Loss]) -> Iterator[flo
             if count := int(np.count_nonzero(mask)):
                 loss.changed += count * block.repeats
                 loss.overflows |= overflows
-                first = block.first(mask)
-                firsts[loss.dtype] = min(first, firsts.get(loss.dtype, first))
+                if loss.dtype not in firsts or not in_order:
+                    first = block.first(mask)
+                    firsts[loss.dtype] = min(first, firsts.get(loss.dtype, first))
         yield block.done
     for loss in losses:
         if loss.dtype in firsts and not loss.first:

@@ -93,7 +93,7 @@ def _deciding(form: Form, goal: Goal) -> tuple[Library, ...]:
 def _moves(form: Form, goal: Goal) -> Iterator[Move]:
     """The steps that stay in a library, or go on to NumPy or to the target."""
     onward = {form.library, goal.target.name}
-    if form.library != goal.target.name or form.holder in ("objects", "stack"):
+    if form.library != goal.target.name or form.holder not in goal.target.holders:
         onward |= {_HUB, (form.inner or form).library}
     for library in _deciding(form, goal):
         for key in ((form.library, form.holder), ("*", form.holder)):

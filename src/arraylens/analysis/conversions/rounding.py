@@ -13,6 +13,13 @@ Mask = Any
 """An array of booleans, or False where all of them would be."""
 
 
+# By the kind of the data, the dtypes to which the processor itself casts.
+_QUICK = {
+    "f": ("float32", "int8", "uint8", "int16", "uint16", "int32"),
+    **dict.fromkeys("iu", ("float32", "float64")),
+}
+
+
 def changed(data: Any, dtype: DType) -> tuple[Mask, bool]:
     """The numbers that a dtype lacks, and whether one of them is outside its range."""
     with np.errstate(all="ignore"):
@@ -33,6 +40,8 @@ def _reals(data: Any, dtype: DType) -> tuple[Mask, bool]:
         data = data.view(np.uint8)
     elif data.dtype == np.float16:  # NumPy computes with it an element at a time
         data = data.astype(np.float32)
+    if dtype.name in _QUICK[data.dtype.kind] and (mask := _by_casting(data, dtype)) is not None:
+        return mask, False
     low, high = data.min(), data.max()
     outside: Mask = False
     if not (np.isfinite(low) and np.isfinite(high) and _within(low, high, limits)):
@@ -42,6 +51,17 @@ def _reals(data: Any, dtype: DType) -> tuple[Mask, bool]:
     if not limits.exponent_bits or max(-int(low), int(high)) <= limits.largest_exact_integer:
         return outside, bool(np.any(outside))
     return outside | _too_many_digits(data, limits.precision), bool(np.any(outside))
+
+
+def _by_casting(data: Any, dtype: DType) -> Mask | None:
+    """What a cast does not bring back; None if an overflow or a NaN could have misled that."""
+    cast = data.astype(dtype.name)
+    if dtype.is_int:
+        return None if (cast != data).any() else False
+    if data.dtype.kind == "f":
+        return cast != data if np.isfinite(cast).all() else None
+    # The greatest integers round up to a float that cannot be cast back.
+    return cast.astype(data.dtype) != data if cast.max() < np.iinfo(data.dtype).max else None
 
 
 def _within(low: Any, high: Any, limits: Format) -> bool:

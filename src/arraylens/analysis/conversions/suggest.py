@@ -20,7 +20,6 @@ from arraylens.libraries.registry import adapter_for
 from arraylens.model.conversion import Conversion, Conversions
 from arraylens.model.descriptor import MAX_COLUMNS, Descriptor
 from arraylens.model.dtype import OBJECT
-from arraylens.model.errors import InputError
 from arraylens.model.job import Job, portion
 
 MAX_SUGGESTIONS = 4
@@ -39,6 +38,13 @@ def planned(
 ) -> Conversions:
     """The conversions of a value known only by its descriptor, with no loss checked."""
     form, goal = goals.start(found, request)
+    if goal.source.tabular:  # how its columns are stored is unknown, so assume the worst
+        form = form._replace(holder="frame" if form.ndim == 2 else "series", order=None)
+        form = form.plus("scattered", "strided")
+    dtypes = (found.dtype, *(total.dtype for total in found.totals))
+    if any(dtype and dtype.nullable for dtype in dtypes):
+        form = form.plus("nullable", "gaps")
+    form = form.plus("missing", "unread") if form.has("masked", "nullable") else form
     return _offer(found, form, goal, routes(form, goal), Evidence(), Writer(name, namespace))
 
 
@@ -49,14 +55,10 @@ def suggesting(
     writer = Writer(name, namespace)
     found = adapter_for(type(value)).describe(value, False)
     form, goal = goals.start(found, request)
-    if not goals.is_installed(goal.target.name):
-        package = goal.target.package or goal.target.name
-        raise InputError(
-            f"{goal.target.title} is not installed. Get it with: pip install {package}"
-        )
-    if reason := form.first_of(_EMPTY) or (
-        form.device == "meta" != goal.device and _EMPTY["traced"]
-    ):
+    goals.require(goal.target)
+    if form.device == "meta" != goal.device:
+        form = form.plus("abstract")
+    if reason := form.first_of(_EMPTY):
         return Conversions(name, goal.target.title, (), reason)
 
     if found.length == 1 and form.holder == "frame" and goal.wants_array and not form.numeric:
@@ -88,9 +90,7 @@ def _inspected(value: object, form: Form, goal: Goal, read: bool) -> tuple[Form,
     plain = seen._replace(holder="series" if goal.source.tabular else form.holder)
     if not read:
         return plain, True
-    rows = list(goal.source.contents(value, seen)) if seen.shape is None else None
-    length = seen.size() or 0 if rows is None else len(rows)
-    inner = form_of_rows(goal.source.contents(value, seen) if rows is None else rows, length)
+    inner = form_of_rows(goal.source.contents(value, seen), seen.size() or 0)
     useful = inner.numeric or not goal.target.holds(OBJECT)
     return seen._replace(inner=inner) if useful else plain, False
 
@@ -106,9 +106,8 @@ def _checked(
     trap, row = trap_for(form, goal), _row_of(form, goal)
     while True:
         found = routes(form, goal)
-        doubtful = {
-            dtype for route in found + (routes(row, goal) if row else []) for dtype in route.casts
-        }
+        by_row = routes(row, goal) if row else []
+        doubtful = {dtype for route in found + by_row for dtype in route.casts}
         doubtful |= {trap.through} if trap and trap.through else set()
         if pending := doubtful - evidence.losses.keys():
             evidence.losses |= yield from losses.checking(subject, pending)
@@ -152,9 +151,11 @@ def _offer(
 def _chosen(options: list[Route], form: Form, goal: Goal, evidence: Evidence) -> list[Route]:
     """The best route to each outcome, and beside a first that shares memory, one that does not."""
 
-    def rank(route: Route) -> tuple[int, int, bool, int]:
+    def rank(route: Route) -> tuple[int, bool, int, bool, int]:
         exact, _ = wording.verdict(route, form, goal, evidence)
-        return _RANKS[exact], -_RANKS[route.copies], OBJECT in route.form.dtypes, route.cost
+        alters = sum(bool(move.loses or move.may_lose) for move in route.moves)
+        boxed = OBJECT in route.form.dtypes
+        return _RANKS[exact], route.copies is not False, alters, boxed, route.cost
 
     best: dict[object, Route] = {}
     for route in sorted(options, key=rank):
@@ -205,19 +206,23 @@ def _by_column(
     if not 1 < count <= MAX_COLUMNS:
         return None
     parts: dict[str, Conversion] = {}
+    left_out = []
     for number, (step, column) in enumerate(paths.children(frame, 0, count)):
         job = suggesting(column, request, step.code(writer.variable.code), namespace, read)
         found = yield from portion(job, number, count)
+        key = repr(step.key if step.title is None else step.title)
         if found and found[0].exact is not False:
-            parts[repr(step.key)] = found[0]
+            parts[repr(f"{step.label}_{number}") if key in parts else key] = found[0]
+        else:
+            left_out.append(f"`{step.label}`")
     if not parts:
         return None
-    why = "Converts each column on its own."
-    if len(parts) < count:
-        why += f" {count - len(parts):,} of {count:,} have no exact form, and are left out."
     code = ", ".join(f"{key}: {part.code}" for key, part in parts.items())
-    whole = _gathered(f"{{{code}}}", "dict", list(parts.values()), why)
-    return whole if len(parts) == count else replace(whole, exact=False)
+    whole = _gathered(f"{{{code}}}", "dict", [*parts.values()], "Converts each column on its own.")
+    if not left_out:
+        return whole
+    loss = f"It leaves out {wording.some(left_out)}, for want of an exact conversion."
+    return replace(whole, exact=False, losses=(loss, *whole.losses), notes=(loss, *whole.notes))
 
 
 def _gathered(code: str, container: str, parts: list[Conversion], why: str) -> Conversion:

@@ -15,7 +15,7 @@ from arraylens.model.conversion import Conversion, Pitfall
 from arraylens.model.descriptor import Descriptor, Fact
 from arraylens.model.dtype import DType
 
-_COLUMNS_NAMED = 3
+_NAMED = 3
 
 
 @dataclass(slots=True)
@@ -141,6 +141,12 @@ def pitfall(trap: Trap | None, evidence: Evidence, writer: Writer) -> Pitfall | 
     return Pitfall(line.code, writer.imports(line), problem)
 
 
+def some(names: list[str]) -> str:
+    """The first few names, and the number of the rest."""
+    more = len(names) - _NAMED
+    return ", ".join(names[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
 def obstacle(found: Descriptor, form: Form, goal: Goal, losses: Mapping[DType, Loss]) -> str | None:
     """Why no route keeps every value."""
     return " ".join(_obstacles(found, form.inner or form, goal, losses)) or None
@@ -161,9 +167,7 @@ def _obstacles(
         f"`{column.name}` ({column.dtype})" for column in found.columns if lacks(column.dtype)
     ]
     if columns or any(map(lacks, form.dtypes)):
-        more = len(columns) - _COLUMNS_NAMED
-        named = ", ".join(columns[:_COLUMNS_NAMED]) + (f" and {more:,} more" if more > 0 else "")
-        named = named or " or ".join(sorted(str(d) for d in form.dtypes if lacks(d)))
+        named = some(columns or sorted(str(dtype) for dtype in form.dtypes if lacks(dtype)))
         yield f"{goal.dtype or target.title} cannot hold {named}."
     elif form.numeric and form.dtypes and not goal.dtype:
         common = common_number(form.dtypes)

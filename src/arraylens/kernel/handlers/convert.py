@@ -10,6 +10,7 @@ from arraylens.kernel.handlers import Context
 from arraylens.libraries.moves import Library
 from arraylens.model.conversion import Conversion, Pitfall
 from arraylens.model.descriptor import Descriptor, Fact, Finding
+from arraylens.model.errors import InputError
 from arraylens.model.job import Job
 from arraylens.model.record import Record
 from arraylens.reports.layouts.conversion import remarks, summary
@@ -32,17 +33,18 @@ class Destination(Record, frozen=True):
 
 
 class Destinations(Record, frozen=True):
-    """The installed libraries, and the one to show first."""
+    """The installed libraries, and the one to show first; or why the value can go nowhere."""
 
     targets: tuple[Destination, ...]
-    first: str
+    first: str | None = None
+    reason: str | None = None
 
 
 class Suggestion(Record, frozen=True):
     """A conversion in the words that the panel shows."""
 
     code: str
-    summary: str
+    summary: tuple[str, ...]
     losses: tuple[str, ...]
     steps: tuple[Fact, ...]
     remarks: str
@@ -67,7 +69,10 @@ class Savings(Record, frozen=True):
 def destinations(context: Context, path: str) -> Destinations:
     """Where the value at a path can go. NumPy comes first, or torch for an array of NumPy's."""
     found = row_for(context.value(path), path)
-    source = goals.library_of(found)
+    try:
+        source = goals.library_of(found)
+    except InputError as error:
+        return Destinations((), reason=str(error))
     installed = [library for name, library in goals.libraries().items() if goals.is_installed(name)]
     installed.sort(key=lambda library: (*_FIRST, library.name).index(library.name))
     others = [library for library in installed if library is not source]

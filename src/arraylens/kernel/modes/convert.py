@@ -6,12 +6,15 @@ from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.kernel.progress import run_showing_progress
 from arraylens.model.document import Block, Document
 from arraylens.model.errors import InputError
+from arraylens.model.spellings import STANDARD
 from arraylens.reports.layouts.conversion import suggestions
 
-TO = Option(("--to",), "Convert to numpy, torch, pandas, polars, arrow, jax, list, …", "LIBRARY")
-DTYPE = Option(("--dtype",), "Convert to a dtype.", "DTYPE")
-DEVICE = Option(("--device",), "Move to a device.", "DEVICE")
-ORDER = Option(("--order",), "Lay out in C, F or channels_last order.", "ORDER")
+_TARGETS = ("cupy", "jax", "list", "numpy", "onnx", "pandas", "polars", "pyarrow", "scipy", "torch")
+
+TO = Option(("--to",), "Give the code that converts to a library.", "LIBRARY", _TARGETS)
+DTYPE = Option(("--dtype",), "Convert to a dtype.", "DTYPE", (*STANDARD, "bfloat16"))
+DEVICE = Option(("--device",), "Move to a device.", "DEVICE", ("cpu", "cuda", "mps"))
+ORDER = Option(("--order",), "Lay out in a memory order.", "ORDER", ("C", "F", "channels_last"))
 LIKE = Option(("--like",), "Take the library, dtype and device from a variable.", "NAME")
 
 

@@ -1,6 +1,7 @@
 """The steps to and from nested lists."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from types import NoneType
 from typing import Any
 
@@ -23,6 +24,7 @@ from arraylens.libraries.registry import adapter_for
 from arraylens.model.dtype import FLOAT64, INT64, OBJECT, UINT64, DType
 
 _PLAIN: dict[type, DType] = {**FIXED_DTYPES, str: TEXT}
+_sort_of = attrgetter("dtype", "shape", "strides", "device", "writeable", "requires_grad", "flags")
 
 
 def form_of_rows(rows: Iterable[Any], length: int) -> Form:
@@ -41,6 +43,8 @@ def form_of_rows(rows: Iterable[Any], length: int) -> Form:
                 traits.add("missing")
             elif cls is int:
                 ends |= {min(those), max(those)}
+            elif cls is str and any(text.endswith("\0") for text in those):
+                dtypes.add(OBJECT)  # NumPy's strings would drop the NUL
             elif cls in _PLAIN:
                 dtypes.add(_PLAIN[cls])
             else:
@@ -60,16 +64,17 @@ def form_of_rows(rows: Iterable[Any], length: int) -> Form:
 
 
 def _forms_of(values: list[Any]) -> set[Form]:
+    """The distinct forms among values of one class."""
     adapter = adapter_for(type(values[0]))
-    forms = set()
+    sorts = {}
     for value in values:
         found = adapter.describe(value, False)
         if found.kind not in ("array", "scalar", "series") or not found.dtype or not found.library:
             return {Form("builtins", "scalar", frozenset([OBJECT]), ())}
-        forms.add(form_of(found)._replace(order=None))
-        if found.kind == "scalar" and not found.dtype.unit:
+        sorts[_sort_of(found)] = found
+        if found.kind == "scalar" and found.dtype.format:
             break  # the class settles the dtype
-    return forms
+    return {form_of(found)._replace(order=None) for found in sorts.values()}
 
 
 def _with_shape(form: Form, lengths: Lengths, items: set[tuple[int, Form | None]]) -> Form:
@@ -110,7 +115,7 @@ def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
     if form.holder == "scalar":
         return form_of_rows([value], 1)._replace(shape=())
     if type(value) is range and value:
-        return form_of_rows((value[0], value[-1]), len(value))
+        return form_of_rows((value[0], value[-1]), len(value)).plus("range")
     return form_of_rows(value, len(value)) if form.holder == "list" else form
 
 
@@ -151,6 +156,10 @@ def _pad(form: Form, goal: Goal) -> Iterator[Move]:
         yield padding(code, form.into("numpy").copied(dtype)._replace(order=None))
 
 
+def _from_buffer(form: Form, goal: Goal) -> Iterator[Move]:
+    yield Move("$np.asarray(memoryview($x))", form.into("numpy"), "Views the buffer as an array.")
+
+
 def _fill(form: Form, goal: Goal) -> Iterator[Move]:
     row = f"[{False if form.kinds == {'bool'} else 0} if item is None else item for item in {{}}]"
     if form.regular and not form.has("arrays") and form.ndim in (1, 2):
@@ -182,12 +191,12 @@ LIBRARY = Library(
     lambda dtype: dtype.kind != "quantized",
     {
         ("builtins", "list"): (_to_numpy, _fill, _pad, _items_to_lists),
+        ("builtins", "array"): (_from_buffer,),
         ("*", "stack"): (_items_to_lists,),
     },
     holders=("list",),
     synonyms=("list", "lists", "python"),
     refuses={"arrays": "The items are arrays."},
-    mutable=False,
     inspect=_inspect,
     trap=_trap,
 )

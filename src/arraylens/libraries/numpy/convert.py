@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from arraylens.libraries.forms import Form
 from arraylens.libraries.moves import (
     Goal,
@@ -24,6 +26,8 @@ LONG = ("float128", "complex256")
 
 _OWN = (*STANDARD, *LONG)
 _ORDERS = {"C": "ascontiguousarray", "Fortran": "asfortranarray"}
+_UNITS = ("Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns")
+_RUN = 256
 _CURED_BY_COPY = ("shared", "read-only", "reversed", "odd-strides")
 
 
@@ -81,7 +85,8 @@ def clipping(form: Form, goal: Goal) -> Iterator[tuple[DType, str]]:
 
 
 def _clip(form: Form, goal: Goal) -> Iterator[Move]:
-    for dtype, limits in () if is_extra(form.dtype) else clipping(form, goal):
+    unfit = is_extra(form.dtype) or (form.shape == () and form.has("masked"))
+    for dtype, limits in () if unfit else clipping(form, goal):
         code, why = f"$x.clip({limits})", f"Clips to the range of {dtype}."
         if not has_nan(dtype):
             code, why = f"$np.nan_to_num($x).clip({limits})", f"{why} NaN becomes 0."
@@ -98,7 +103,7 @@ def _cast(form: Form, goal: Goal) -> Iterator[Move]:
             yield Move("$x.astype($np.float32)", form.copied(FLOAT32), why, True)
         elif casts_quietly(form, goal, dtype):
             why, code = goal.why_cast(form, dtype), call("$x.astype", spell(dtype), order=keyword)
-            if form.has("missing") and form.kinds != {"bool"} and not _fits(form, dtype):
+            if form.has("missing") and not _fits(form, dtype):
                 why += " What lies under the mask might not cast."
                 code = f"$np.ma.array({code.replace('$x', '$x.filled(0)')}, mask=$x.mask)"
             cast = form.copied(dtype, order)
@@ -106,9 +111,9 @@ def _cast(form: Form, goal: Goal) -> Iterator[Move]:
 
 
 def _fits(form: Form, dtype: DType) -> bool:
-    return (form.kinds <= {"int", "uint"} and dtype.name != "float16") or contains(
-        dtype, form.dtypes
-    )
+    """Whether no element, masked or not, can overflow with a warning."""
+    quiet = form.kinds <= {"int", "uint"} and dtype.name != "float16"
+    return quiet or contains(dtype, form.dtypes)
 
 
 def _unit(form: Form, goal: Goal) -> Iterator[Move]:
@@ -116,10 +121,9 @@ def _unit(form: Form, goal: Goal) -> Iterator[Move]:
     dtype = form.dtype
     if not dtype or dtype.kind not in ("datetime", "timedelta") or goal.target.holds(dtype):
         return
-    units = ("Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns")
-    if dtype.unit in units[0 if dtype.kind == "datetime" else 2 :]:
-        finer = (temporal(dtype.kind, unit) for unit in units)
-        for other in filter(goal.target.holds, list(finer)[units.index(dtype.unit) :]):
+    if dtype.unit in _UNITS[0 if dtype.kind == "datetime" else 2 :]:
+        finer = (temporal(dtype.kind, unit) for unit in _UNITS)
+        for other in filter(goal.target.holds, list(finer)[_UNITS.index(dtype.unit) :]):
             why = f"{goal.target.title} has no {dtype}; {other} is the nearest."
             yield Move(f"$x.astype({spell(other)})", form.copied(other), why, True)
             return
@@ -238,6 +242,15 @@ def _from_fields(form: Form, goal: Goal) -> Iterator[Move]:
         yield Move(code, array, "Makes a column of each field.", True)
 
 
+def joined(items: list[Any]) -> Iterator[Any]:
+    """The items, with each run of small arrays of one dtype as one, which is quicker to read."""
+    for start in range(0, len(items), _RUN):
+        run = items[start : start + _RUN]
+        small = all(type(item) is np.ndarray and item.size <= _RUN for item in run)
+        alike = small and len({item.dtype for item in run}) == 1
+        yield from [np.concatenate(run, axis=None)] if alike else run
+
+
 def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
     fields = form.dtype.fields if form.dtype else ()
     plain = all(not field.shape and not field.dtype.fields for field in fields)
@@ -246,8 +259,10 @@ def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
         return form._replace(holder="frame", shape=(len(value), len(fields)))
     if form.dtype == OBJECT and form.ndim == 1 and not form.has("masked") and not goal.keeps(form):
         return form._replace(holder="objects")
-    if form.has("masked") and value.mask.shape:
-        return form.plus("missing", "unread")
+    if form.has("masked") and value.mask is not np.ma.nomask:
+        form = form.plus("missing", "unread")
+    if value.dtype.char == "Q" != np.dtype("uint64").char:
+        form = form.plus("long-long")  # a second uint64, which torch does not know
     return form
 
 

@@ -16,7 +16,9 @@ def _from_numpy(form: Form, goal: Goal) -> Iterator[Move]:
     if goal.takes(form) and not form.has("masked"):
         tensor = form.into("onnx").copied(None if form.numeric else TEXT, "C")
         why = "Writes the elements into a TensorProto."
-        yield Move("$onnx.numpy_helper.from_array($x)", tensor, why, True)
+        unsized = form.dtype and form.dtype.name.startswith("StringDType")
+        array = "$x.astype(object)" if unsized else "$x"
+        yield Move(f"$onnx.numpy_helper.from_array({array})", tensor, why, True)
 
 
 LIBRARY = Library(

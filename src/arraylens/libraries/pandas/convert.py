@@ -39,9 +39,13 @@ def _in_dtype(form: Form, dtype: DType) -> Form:
 def _casts(form: Form, goal: Goal) -> Iterator[DType]:
     """Those of the casts that pandas can make. A lossy one needs to know where the NaNs are."""
     for dtype in goal.casts(form) if goal.target.tabular else ():
-        refuses_na = dtype.kind == "complex" and form.has("missing") and form.has("nullable")
+        # It will not put NaN for NA in complex numbers, nor take 2 for True beside NA.
+        strict = dtype.kind == "bool" and dtype in goal.changes
+        refused = form.has("missing") and (
+            strict or (dtype.kind == "complex" and form.has("nullable"))
+        )
         blind = dtype in goal.changes and goal.source is not LIBRARY
-        if _holds(dtype) and not refuses_na and not blind:
+        if _holds(dtype) and not refused and not blind:
             yield dtype
 
 
@@ -126,7 +130,9 @@ def _from_numpy(form: Form, goal: Goal) -> Iterator[Move]:
         yield Move(f"{make}($x)", after.copied().as_nan(), "Puts NaN for the mask.", True)
     elif form.has("missing", "masked"):
         return
-    elif form.holder == "frame" or "string" in form.kinds or goal.objections(form):
+    elif form.kinds == {"string"}:
+        yield Move(f"{make}($x, dtype='str')", after.copied(), "Makes columns of text.", True)
+    elif form.holder == "frame" or goal.objections(form):
         why = goal.objections(form) or "Copies the values."
         yield Move(f"{make}($x)", after.copied(), why, True)
     else:

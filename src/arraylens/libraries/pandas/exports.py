@@ -20,7 +20,12 @@ def _export(form: Form, goal: Goal, dtype: DType, nan: bool = False) -> Iterator
     code = call("$x.to_numpy", name, na_value=fill)
     if not (cast or form.has("scattered")):
         first = Move(code, array.plus("read-only"), "Views the values.")
-    elif form.has("blocks") or (cast and form.ndim == 1) or (fill and form.surely_missing):
+    elif (
+        form.has("blocks")
+        or not form.dtype
+        or (cast and form.ndim == 1)
+        or (fill and form.surely_missing)
+    ):
         first = Move(code, own, why, True)
     elif cast:  # pandas marks even this new array read-only
         first = Move(code, own.plus("read-only"), why, True)

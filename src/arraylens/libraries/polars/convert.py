@@ -46,7 +46,7 @@ def _cast(form: Form, goal: Goal) -> Iterator[Move]:
             if not goal.target.tabular:
                 continue
             name, why = f"{name}, strict=False", f"{why} What does not fit becomes null."
-            cast = cast.plus("missing")
+            cast = cast.plus("missing", "gaps")
         yield Move(f"$x.cast({name})", cast, why, True)
 
 

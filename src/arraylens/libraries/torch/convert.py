@@ -163,7 +163,9 @@ def _from_numpy(form: Form, goal: Goal) -> Iterator[Move]:
     tensor = form.into("torch")
     if goal.takes(form):
         code, why = "$torch.from_numpy($x)", "Views the array's memory as a tensor."
-        if dtype.name in _EXTRA:
+        if form.has("long-long") and dtype.name == "uint64":
+            code = "$torch.from_numpy($x.view($np.uint64))"
+        elif dtype.name in _EXTRA:
             code = f"$torch.from_numpy($x.view({numpy.spell(_bits(dtype))})).view({_spell(dtype)})"
             why = f"Hands over the bits, since from_numpy refuses {dtype}."
         yield Move(code, tensor, why)
@@ -222,7 +224,7 @@ def _stack(form: Form, goal: Goal) -> Iterator[Move]:
 
 def _inspect(tensor: Any, form: Form, goal: Goal, read: bool) -> Form:
     if form.has("nested", "jagged") and not goal.keeps(form):
-        return form._replace(holder="objects")
+        return form._replace(holder="objects", shape=(tensor.size(0),))
     if form.holder == "sparse" and tensor.dense_dim():
         return form.plus("hybrid")
     return form._replace(holder="sparse") if form.has("mkldnn") else form
@@ -272,7 +274,7 @@ def _trap(form: Form, goal: Goal) -> Trap | None:
                 return Trap("$torch.tensor($x)", "warns, and reads the arrays an element at a time")
             if "float" in form.kinds and not form.has("missing", "arrays"):
                 return Trap("$torch.tensor($x)", through=_default(form))
-            if form.kinds == {"int"} and not form.has("missing", "arrays", "huge"):
+            if form.kinds == {"int"} and not form.has("missing", "arrays", "huge", "range"):
                 return Trap("$torch.Tensor($x)", through=_default(form.copied(FLOAT32)))
     return None
 

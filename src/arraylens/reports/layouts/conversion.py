@@ -10,8 +10,8 @@ _EXACT = {True: "exact", False: "not exact", None: "not checked"}
 _COPIES = {True: "copies", False: "no copy", None: "may copy"}
 
 
-def summary(found: Conversion) -> str:
-    """The result and its price, such as `float32[2, 3] · copies 24 B · exact`."""
+def summary(found: Conversion) -> tuple[str, ...]:
+    """The result and its price, such as `float32[2, 3]`, `copies 24 B` and `exact`."""
     shape = "" if found.shape is None else f"[{tuple_text(found.shape)[1:-1].removesuffix(',')}]"
     result = (
         found.container.removesuffix("array").strip(),
@@ -20,7 +20,7 @@ def summary(found: Conversion) -> str:
     )
     size = f" {bytes_text(found.copied_bytes)}" if found.copies and found.copied_bytes else ""
     parts = (" ".join(filter(None, result)), _COPIES[found.copies] + size, _EXACT[found.exact])
-    return " · ".join(filter(None, parts))
+    return tuple(filter(None, parts))
 
 
 def remarks(found: Conversion, pitfall: Pitfall | None = None) -> str:
@@ -32,7 +32,7 @@ def remarks(found: Conversion, pitfall: Pitfall | None = None) -> str:
 def suggestion(found: Conversion, pitfall: Pitfall | None = None) -> Iterator[Block]:
     """One conversion."""
     yield Code(found.cell)
-    yield Text(summary(found))
+    yield Text(" · ".join(summary(found)))
     yield from (Text(loss, "warning") for loss in found.losses)
     if found.steps:
         yield Facts(found.steps)
