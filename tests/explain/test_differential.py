@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 
+from arraylens.analysis.explain.operations import functions_of
 from tests.explain import generate, mixtures
 from tests.explain.oracle import Tally
 
@@ -38,6 +39,16 @@ def test_random_expressions_shapes_and_layouts(alias, module, count):
     for _ in range(count):
         tally.check(*generate.case(seeded, alias, module))
     tally.settle()
+
+
+@pytest.mark.parametrize("module", [np, torch], ids=["np", "torch"])
+def test_every_allowed_function(module):
+    tally = Tally()
+    for name, function in functions_of(module.__name__).values():
+        for dtype, arguments in itertools.product(("int32", "float32"), ("x", "x, y", "x, 1")):
+            x = module.ones((6, 1, 4), dtype=getattr(module, dtype)).swapaxes(0, 2)
+            tally.check(f"{name}({arguments})", {name: function, "x": x, "y": x[0, 0] + 1})
+    tally.settle(answered=0.8)  # for many of them, these arguments make no sense
 
 
 def test_frames_series_lists_and_mixtures():

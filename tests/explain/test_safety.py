@@ -51,6 +51,7 @@ def test_a_long_frame_is_not_read():
         *("np.zeros_like(x, shape=10**12)", "np.outer(wide, wide)", "math.prod([[0], 10**12])"),
         *("np.random.rand(3)", "torch.randn(3)", "np.save('file', x)", "x.tofile('file')"),
         *("np.array_split(x, 10**9)", "t[:1].expand(10**9).split(1)", "t.type('torch.cuda.Half')"),
+        *("torch.nn.functional.unfold(t.expand(9, 9, 2), 1)", "np.select(x, 1)", "x.item(1)"),
         *("x.resize(9)", "t.normal_()", "t.share_memory_()", "torch.ones(2, pin_memory=True)"),
         *("print(x)", "[n for n in x]", "(y := x)", "x if x else x", "np.where(x)"),
     ],

@@ -202,6 +202,8 @@ class _Window:
             count = sum(leaves_of(mask.value) or ())
         found = replace(mask.found, dtype=INT64, shape=(count,), strides=None, order=None)
         state = (0, 0) if mask.is_python else terms.support_of(mask).positions(mask.state)
-        if state is None:
+        # NumPy reads another library's mask of one element as an integer.
+        lone = mask.found.size == 1 and mask.library not in (self.base.library, "numpy", "builtins")
+        if state is None or (lone and mask.found.kind == "array"):
             raise UnpredictableError(f"{mask.source} is not predicted as a mask.")
         return [dataclasses.replace(mask, found=found, state=state, items=None) for _ in shape]

@@ -58,6 +58,9 @@ FAMILIES: dict[str, Family] = {
     name: family for family, names in _NAMES.items() for name in names.split()
 }
 
+_METHODS_ONLY = {"select", "unfold"}
+"""The functions with these names compute, where the methods only give views."""
+
 ATTRIBUTES = frozenset({"T", "mT", "H", "mH", "real", "imag", "values", "data"})
 
 SYNONYMS = {
@@ -147,7 +150,7 @@ def functions_of(library: str) -> dict[int, tuple[str, object]]:
     found: dict[int, tuple[str, object]] = {}
     if support is None:
         return found
-    for name in sorted(FAMILIES.keys() - support.refused):
+    for name in sorted(FAMILIES.keys() - support.refused - _METHODS_ONLY):
         for module in support.modules:
             function = vars(module).get(name)
             if callable(function) and _is_own(function, library):

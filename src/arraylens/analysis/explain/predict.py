@@ -98,6 +98,8 @@ def _check(call: Call) -> None:
             buffer_of(term)
     if unsized > 1 or (call.name in ("squeeze", "item") and call.operands[0].found.size is None):
         raise UnpredictableError("It depends on a length that only the values give.")
+    if call.name == "item" and len(call.arguments) > 1:
+        raise UnpredictableError("item is predicted only without an index.")
     target = call.target and call.target.found
     if target and target.kind == "array" and target.writeable is None and target.library == "numpy":
         raise UnpredictableError("Whether the array can be written to depends on its origin.")

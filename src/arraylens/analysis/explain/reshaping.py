@@ -12,8 +12,7 @@ from msgspec.structs import replace
 
 from arraylens.analysis.explain.probe import apply, make, probe
 from arraylens.analysis.explain.results import at_size, lay_out, several
-from arraylens.analysis.explain.terms import buffer_of, support_of, term_for
-from arraylens.libraries.registry import adapter_for
+from arraylens.analysis.explain.terms import buffer_of, describe_as_operand, support_of, term_for
 from arraylens.libraries.standin import Call, Term, UnpredictableError, WouldRaiseError
 from arraylens.model.miniature import Ints, broadcast_strides, reshaped
 from arraylens.model.strides import c_strides
@@ -46,11 +45,9 @@ def _on_ghosts(call: Call) -> Term:
 
 
 def _view_of(base: Term, value: Any) -> Term:
-    adapter = adapter_for(type(value))
-    ghost = adapter.describe(value, False)
-    result = Term("", type(value), found=at_size(ghost, ghost.shape or ()))
-    result.library, result.buffer = adapter.library or "", buffer_of(base)
-    result.state = support_of(result).state(value)
+    result = Term("The result", type(value), buffer=buffer_of(base))
+    describe_as_operand(result, value)
+    result.found = at_size(result.found, result.found.shape or ())
     result.memory = None if base.found.kind == "scalar" else "view"
     lay_out(result, None, None, base.found.held_bytes)
     return result

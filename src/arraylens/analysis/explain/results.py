@@ -7,8 +7,7 @@ from typing import Any, cast
 
 from msgspec.structs import replace
 
-from arraylens.analysis.explain.operations import stand_ins
-from arraylens.analysis.explain.terms import DATA, buffer_of, support_of, term_for
+from arraylens.analysis.explain.terms import buffer_of, describe_as_operand, support_of, term_for
 from arraylens.libraries.introspect import MISSING, class_attribute, type_name
 from arraylens.libraries.registry import adapter_for
 from arraylens.libraries.standin import Call, Term, UnpredictableError
@@ -38,16 +37,13 @@ def read(call: Call, value: Any, made: Made, grow: Grow) -> Term:
         return several([read(call, part, made, grow) for part in value], type(value))
     if value is None:
         return term_for(None, "")
-    adapter = adapter_for(type(value))
-    support = stand_ins(adapter.library)
-    small = adapter.describe(value, False)
-    if support is None or small.shape is None or small.kind not in DATA:
+    result = Term("The result", type(value))
+    if not describe_as_operand(result, value):
         raise UnpredictableError(f"It gives a {type_name(value)}, which depends on the values.")
-    result = Term("", type(value), library=adapter.library or "", state=support.state(value))
+    small = result.found
     if small.kind == "scalar":
         if small.dtype and small.dtype.kind in ("string", "bytes"):
             raise UnpredictableError("The dtype of a single string depends on its value.")
-        result.found = small
         if all(t.value is not MISSING and t.found.kind == "scalar" for t in call.operands):
             result.value = value
         return result
@@ -121,13 +117,18 @@ def _scaled(
 def _memory(call: Call, result: Term, value: Any, made: Made) -> tuple[Memory | None, Term | None]:
     """Where the result's elements lie, and the operand whose memory that is."""
     arrays = [term for term in call.operands if not term.is_python]
+    if (
+        call.target is None and call.owner and call.family in COMPUTING
+    ):  # a ufunc's `out`, given by position
+        call.target = next((term for term in arrays[1:] if value is made[term]), None)
     if call.target is not None and value is made[call.target]:
         return "in place", call.target
     fresh: Memory = "new" if call.family in COMPUTING or call.name.endswith("_like") else "copy"
     base = arrays[0] if arrays else None
     if base and value is made[base]:
         return ("same", base) if _is_faithful(call, base) else (None, None)
-    if not base or (fresh == "new" and len(call.operands) > 1) or call.family == "join":
+    combines = len(arrays if call.name == "einsum" else call.operands) > 1
+    if not base or (fresh == "new" and combines) or call.family == "join":
         return fresh, None
     buffers, theirs = support_of(result).buffers, support_of(base).buffers
     if not (buffers and theirs and _is_faithful(call, base)):

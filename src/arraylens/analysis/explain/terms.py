@@ -16,8 +16,7 @@ from arraylens.model.errors import one_line
 MAX_ITEMS = 4096
 """The arrays in a list, and the parts of a constant."""
 
-DATA = ("array", "scalar", "series", "frame", "index")
-
+_DATA = ("array", "scalar", "series", "frame", "index")
 _ATOMS = frozenset(map(id, (*NUMBERS, str, bytes, NoneType, EllipsisType)))
 _TYPES = frozenset(map(id, (*NUMBERS, str, bytes, object)))
 _SEQUENCES = frozenset(map(id, SEQUENCES))
@@ -66,16 +65,23 @@ def is_array(term: Term) -> bool:
         return not term.is_python
     if term.value is MISSING or id(term.cls) in _ATOMS:
         return False
-    adapter = adapter_for(term.cls)
+    return adapter_for(term.cls).library != "builtins" and describe_as_operand(term, term.value)
+
+
+def describe_as_operand(term: Term, value: object) -> bool:
+    """Fill in a term from a stored value or a small result, if that is data with stand-ins."""
+    adapter = adapter_for(type(value))
     support = stand_ins(adapter.library)
-    if support is None or adapter.library == "builtins":
+    if support is None:
         return False
     try:
-        found = adapter.describe(term.value, False)
-        if found.kind not in DATA:
+        found = adapter.describe(value, False)
+        if found.kind not in _DATA:
             return False
-        state = support.state(term.value)
-    except (RuntimeError, TypeError, ValueError, AttributeError) as error:
+        state = support.state(value)
+    except UnpredictableError:
+        raise
+    except Exception as error:
         raise UnpredictableError(f"{term.source} cannot be read: {one_line(error)}") from None
     if found.shape is None or (found.kind != "frame" and found.dtype is None):
         raise UnpredictableError(f"{term.source} has no shape or no dtype yet.")
@@ -160,8 +166,12 @@ def _vet(call: Call, term: Term, keyword: str | None = None) -> None:
         # A dtype can be spelt so that one element takes gigabytes.
         if is_sequence(term) or (type(value) is str and not _PLAIN_DTYPE.fullmatch(value)):
             raise UnpredictableError(f"The dtype {term.source} is not a plain one.")
-    elif is_sequence(term) and any(type(part) is not int for part in _parts(value, [MAX_ITEMS])):
-        raise UnpredictableError(f"{term.source} is neither numbers nor a plain dtype.")
+    elif is_sequence(term):
+        # Lengths and axes are the only constants that come several at a time.
+        integers = all(type(part) is int for part in _parts(value, [MAX_ITEMS]))
+        is_value = call.family == "cast" or keyword in ("initial", "ord", "value")
+        if not integers or is_value or (call.name == "norm" and call.arguments[1:2] == [term]):
+            raise UnpredictableError(f"{term.source} is not predicted as such an argument.")
     named = value is object or (type(value) is str and _OBJECT.fullmatch(value))
     if call.family != "cast" and (named or (keyword == "dtype" and "object" in repr(value))):
         raise UnpredictableError("Python objects decide their own arithmetic.")

@@ -10,7 +10,15 @@ import numpy as np
 from jax._src.array import ArrayImpl
 
 from arraylens.libraries.jax.dtypes import from_native
-from arraylens.libraries.standin import StandIns, Term, UnpredictableError, WouldRaiseError, foreign
+from arraylens.libraries.standin import (
+    Call,
+    Predict,
+    StandIns,
+    Term,
+    UnpredictableError,
+    WouldRaiseError,
+    foreign,
+)
 from arraylens.model.descriptor import Descriptor
 
 _NEEDS_VALUES = ("Tracer", "Concretization", "NonConcrete")
@@ -63,6 +71,12 @@ def _term(traced: Any, device: str | None) -> Term:
     return Term("", ArrayImpl, found=found, library="jax", state=state)
 
 
+def _around(call: Call, predict: Predict) -> Term:
+    if call.name in ("argmax", "argmin") and any(t.kind == "complex" for t in call.operands):
+        raise UnpredictableError("JAX finds out only when compiling whether it can order these.")
+    return predict(call)
+
+
 STANDINS = StandIns(
     _state,
     _make,
@@ -70,6 +84,7 @@ STANDINS = StandIns(
     refused=("split", "array_split"),
     positions=lambda state: _State(np.dtype("int32"), False),
     is_constant=lambda value: type(value) is type(jnp.float32),
+    around=_around,
     trace=_trace,
     imported=("jax.numpy", "jnp"),
     spelling={

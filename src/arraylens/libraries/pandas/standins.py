@@ -154,7 +154,10 @@ def _is_short(term: Term) -> bool:
     return term.state.rows is not None and len(term.state.rows) <= _FEW_ROWS
 
 
-def _refuse_by_value(call: Call, ours: list[Term]) -> None:
+def _refuse_by_value(call: Call) -> None:
+    inputs = call.function.nin if type(call.function) is np.ufunc else len(call.arguments)
+    if call.owner and (call.target or len(call.arguments) > inputs):
+        raise UnpredictableError("Whether pandas can write into out depends on the values.")
     if call.name in ("clip", "where") and (call.name == "clip" or call.owner is None):
         raise UnpredictableError(
             f"In pandas, the dtype that {call.name} gives depends on the values."
@@ -172,7 +175,7 @@ def _around(call: Call, predict: Predict) -> Term:
     elif call.family in ("reshape", "broadcast", "tile"):
         raise UnpredictableError(f"{call.name} is not predicted with a pandas operand.")
     ours = [term for term in call.operands if term.library == "pandas"]
-    _refuse_by_value(call, ours)
+    _refuse_by_value(call)
     _keep_labels(call, ours)
     result = predict(call)
     masked = any(not is_a(dtype, np.dtype) for term in ours for dtype in term.state.dtypes)
