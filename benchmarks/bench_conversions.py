@@ -119,6 +119,7 @@ def measure() -> Iterator[Ratio]:
         result = eval(works, SCOPE | {"x": x})
         for found in conversions(x, to, namespace=SCOPE):
             alike = found.exact and str(found.dtype) == str(result.dtype).removeprefix("torch.")
-            if alike and found.copies == (task != "grad"):
+            # Timing a line against itself would measure only noise.
+            if alike and found.copies and found.code != works:
                 ours, theirs = timed(found.code, x), timed(works, x)
                 yield Ratio(f"`{found.code}`, {task}", "the known line", ours, theirs, WITHIN)
