@@ -117,9 +117,8 @@ def _scaled(
 def _memory(call: Call, result: Term, value: Any, made: Made) -> tuple[Memory | None, Term | None]:
     """Where the result's elements lie, and the operand whose memory that is."""
     arrays = [term for term in call.operands if not term.is_python]
-    if (
-        call.target is None and call.owner and call.family in COMPUTING
-    ):  # a ufunc's `out`, given by position
+    if call.target is None and call.owner and call.family in COMPUTING:
+        # A ufunc's `out` may be given by position.
         call.target = next((term for term in arrays[1:] if value is made[term]), None)
     if call.target is not None and value is made[call.target]:
         return "in place", call.target
