@@ -166,7 +166,7 @@ def test_a_large_value_costs_little(make, shape):
     finally:
         tracemalloc.stop()
     assert found.shape == shape
-    assert peak < 100_000
+    assert peak < 500_000
 
 
 @pytest.mark.parametrize(

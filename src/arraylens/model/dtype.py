@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from arraylens.model import casting, spellings, words
 from arraylens.model.casting import Casting
 from arraylens.model.formats import COMPLEX_PARTS, Format, format_of
-from arraylens.model.record import Record, _strict
+from arraylens.model.record import Record, strict_json
 
 DTypeKind = Literal[
     "bool",
@@ -213,7 +213,7 @@ class DType(Record, frozen=True):
         for name, value in derived.items():
             if isinstance(value, Decimal | bytes):  # JSON has neither
                 derived[name] = value.decode() if isinstance(value, bytes) else str(value)
-        return super().to_dict() | {name: _strict(value) for name, value in derived.items()}
+        return super().to_dict() | {name: strict_json(value) for name, value in derived.items()}
 
     @property
     def _floats(self) -> bool:

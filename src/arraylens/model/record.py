@@ -26,7 +26,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults
         """Every field as strict JSON data. NaN, infinities and integers past 2**53 are strings."""
         config = self.__struct_config__
         tag = {config.tag_field: config.tag} if config.tag_field else {}
-        return tag | {name: _strict(getattr(self, name)) for name in self.__struct_fields__}
+        return tag | {name: strict_json(getattr(self, name)) for name in self.__struct_fields__}
 
     def __repr__(self) -> str:
         return Record.printer(self, "text") or super().__repr__()
@@ -39,11 +39,12 @@ def encode(value: object) -> bytes:
     """Compact JSON that leaves out default fields, and whose integers a browser reads exactly."""
     encoded = msgspec.json.encode(value)
     if _LONG_INTEGER in encoded.translate(_OUTLINE):
-        return msgspec.json.encode(_strict(msgspec.to_builtins(value)))
+        return msgspec.json.encode(strict_json(msgspec.to_builtins(value)))
     return encoded
 
 
-def _strict(value: object) -> object:
+def strict_json(value: object) -> object:
+    """A value as data that JSON, and a browser that reads it, can hold exactly."""
     match value:
         case int() if abs(value) > _LARGEST_EXACT:
             return str(value)
@@ -52,9 +53,9 @@ def _strict(value: object) -> object:
         case Record():
             return Record.to_dict(value)  # an override adds to the outermost record only
         case tuple() | list():
-            return [_strict(item) for item in value]
+            return [strict_json(item) for item in value]
         case dict():
-            return {key: _strict(item) for key, item in value.items()}
+            return {key: strict_json(item) for key, item in value.items()}
         case complex():
             return str(value)
     return value

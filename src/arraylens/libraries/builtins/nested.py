@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -67,7 +68,8 @@ class _Levels:
         classes = set(map(type, rows))
         while len(self.shape) < MAX_DEPTH:
             items = self._open(rows, exact=classes <= set(SEQUENCES))
-            classes = set(map(type, items()))
+            # groupby compares each class with the last, which is quicker than hashing it.
+            classes = set(map(operator.itemgetter(0), itertools.groupby(items(), type)))
             others = {cls for cls in classes if not issubclass(cls, SEQUENCES)}
             if others == classes:
                 return read_elements(items, classes, self.thorough)
