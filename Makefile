@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# DaCe asks for NumPy 1 and runs on 2, so it is installed without its requirements.
+DACE := dace==1.0.2
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: lab test check format protocol bench screenshots build chromium
@@ -39,10 +41,10 @@ build: .venv/built
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --force-reinstall --editable .
 	touch $@
 
-# DaCe asks for NumPy 1 and runs on 2, so the list is complete and installed as it stands.
 .venv/installed: requirements/dev.txt package-lock.json
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-deps --no-compile --requirement requirements/dev.txt
+	$(BIN)/pip install --quiet --no-compile --requirement requirements/dev.txt
+	$(BIN)/pip install --quiet --no-deps $(DACE)
 	npm ci --no-audit --no-fund
 	touch $@
 
