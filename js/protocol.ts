@@ -728,10 +728,14 @@ export interface MemoryNoteParams {
   path: string;
 }
 /**
- * What an open row says about its memory.
+ * What an open row says: `blocks` on sharing, and `freeing` on what letting go gives back.
+ *
+ * That is `large` if it is worth showing unasked.
  */
 export interface MemoryNote {
   blocks: (Heading | Text | Code | Facts | Table)[];
+  freeing?: (Heading | Text | Code | Facts | Table)[];
+  large?: boolean;
 }
 export interface ValuesStatisticsMethod {
   params: ValuesStatisticsParams;

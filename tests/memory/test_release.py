@@ -105,6 +105,23 @@ def test_whatever_refers_to_an_array_holds_it(wrapper):
     assert notebook.freed_by(holder.code) == holder.freed["cpu"] >= 80
 
 
+@pytest.mark.parametrize(
+    ("source", "collects"),
+    [
+        ("x = [a, {'again': a}, Box(a)]", False),
+        ("x = torch.nn.Sequential(torch.nn.ReLU()); x[0].table = a", False),
+        ("x = [a, cyclic(1)]", False),
+        ("x = [cyclic([a])]", True),
+        ("x = Box(a); x.callback = x.get", True),
+    ],
+)
+def test_the_code_collects_only_where_a_cycle_holds_an_array(source, collects):
+    notebook = Notebook(f"a = new(np.zeros(10)); {source}; del a")
+    code = notebook.holder("x").code
+    assert code == ("del x\nimport gc; gc.collect();" if collects else "del x")
+    assert notebook.freed_by(code) == 80
+
+
 def test_a_model_comes_back_only_with_its_optimiser_and_its_loss():
     notebook = Notebook(
         "model = torch.nn.Linear(10, 10, bias=False); opt = torch.optim.SGD(model.parameters())\n"

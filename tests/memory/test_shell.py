@@ -138,7 +138,9 @@ def test_a_row_says_what_it_shares_and_what_deleting_frees(shell, panel):
     )
 
     def note(path):
-        return sentences(panel.call("memory.note", path=path)["blocks"])
+        found = panel.call("memory.note", path=path)
+        assert not found.get("large")
+        return sentences(found["blocks"] + found.get("freeing", []))
 
     assert note("alone") == ["Deleting alone frees 32 B.", "del alone"]
     assert note("even") == [
@@ -146,7 +148,7 @@ def test_a_row_says_what_it_shares_and_what_deleting_frees(shell, panel):
         "Shares a buffer with d['odd'], but no elements.",
         "Deleting even alone frees nothing.",
         "Together with base and d, it frees 1 KiB.",
-        "del base, d, even\nimport gc; gc.collect();",
+        "del base, d, even",
     ]
     assert note("d['odd']") == [
         "Shares memory with base.",

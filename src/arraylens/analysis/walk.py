@@ -5,6 +5,7 @@ It goes through adapters' trees. A library whose values hold more than their tre
 """
 
 import gc
+import itertools
 import types
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -89,6 +90,8 @@ class Walk:
     ) -> None:
         self.left_out: list[Finding] = []
         """What the calls so far did not read, and why."""
+        self.in_cycle = False
+        """With `indirect`, whether a reference cycle keeps an array of the last call alive."""
         self._indirect, self._also = indirect, also
         self._budget = MAX_MEMBERS
         self._sorts: dict[int, _Sort] = {}
@@ -108,6 +111,8 @@ class Walk:
         far: _Queue = deque()
         seen: dict[int, object] = {}  # holding each value keeps its id from being reused
         gaps: dict[str, str] = {}
+        refers: dict[int, list[int]] = {}
+        met_twice = False
         also = self._also
         while near or far:
             spelled = bool(near)
@@ -117,9 +122,11 @@ class Walk:
             extra = also is not None and also(value)
             if (extra or sort.role == "array") and (spelled or fresh):
                 yield Found(path, value, sort.adapter, spelled, place)
+            met_twice |= not fresh
             if extra or sort.role == "closed" or not fresh:
                 continue
             seen[id(value)] = value
+            refers[id(value)] = referents = []
             try:
                 for step, member in self._links(value, sort):
                     self._budget -= 1
@@ -128,6 +135,7 @@ class Walk:
                         break
                     if self._sort_of(member).role == "closed" and not (also and also(member)):
                         continue
+                    referents.append(id(member))
                     if step and spelled and depth < MAX_DEPTH:
                         near.append((step.code(path), member, depth + 1, Place(path, value, step)))
                     elif self._indirect:
@@ -136,6 +144,8 @@ class Walk:
                         gaps["too-deep"] = f"it nests more than {MAX_DEPTH} deep"
             except Exception as error:
                 gaps.setdefault("unreadable", f"{clip(path)} gave {one_line(error)}")
+        kept = _kept_by_cycles(refers) if met_twice and self._indirect else ()
+        self.in_cycle = any(self._sort_of(seen[key]).role == "array" for key in kept)
         self.left_out += (
             Finding(code, f"Part of {clip(name)} was left out: {why}.")
             for code, why in gaps.items()
@@ -211,6 +221,18 @@ class Walk:
             elif sort.role != "closed" or (self._also and cls not in _DISCRETE):
                 return None
         return [item for item in items if type(item) in inner] if inner else []
+
+
+def _kept_by_cycles(refers: dict[int, list[int]]) -> list[int]:
+    """The ids that counting references alone would never free."""
+    counts = Counter(itertools.chain.from_iterable(refers.values()))
+    freed = [key for key in refers if key not in counts]
+    for key in freed:
+        for referent in refers.get(key, ()):
+            counts[referent] -= 1
+            if not counts[referent]:
+                freed.append(referent)
+    return [key for key in refers if counts.get(key)]
 
 
 def _is_scalar(cls: type) -> bool:

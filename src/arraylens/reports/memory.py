@@ -27,6 +27,9 @@ MAX_NOTES = 5
 NOTABLE_BYTES = 2**20
 """Hidden memory is worth a warning from this size."""
 
+LARGE_BYTES = 64 * 2**20
+"""An open row shows the code that frees this much without being asked."""
+
 _Kind = Literal["holder", "others", "unattributed", "cached", "outside"]
 _FINDING_CODES = {
     "outputs": "held-by-output-cache",
@@ -95,9 +98,14 @@ class MemoryOverview(Record, frozen=True):
 
 
 class MemoryNote(Record, frozen=True):
-    """What an open row says about its memory."""
+    """What an open row says: `blocks` on sharing, and `freeing` on what letting go gives back.
+
+    That is `large` if it is worth showing unasked.
+    """
 
     blocks: tuple[Block, ...]
+    freeing: tuple[Block, ...] = ()
+    large: bool = False
 
 
 def overview_of(found: MemoryMap) -> MemoryOverview:
@@ -115,12 +123,15 @@ def overview_of(found: MemoryMap) -> MemoryOverview:
 
 def note_for(found: VariableMemory) -> MemoryNote:
     """What a value shares, and what deleting it would free."""
-    blocks: list[Block] = [words.sharing_text(*kind) for kind in found.shares.items()]
+    sharing = tuple(words.sharing_text(*kind) for kind in found.shares.items())
+    freeing: list[Block] = []
     if found.graph and found.graph.freed:
-        blocks += words.advice(found.graph, None)
+        freeing += words.advice(found.graph, None)
     if found.holder:
-        blocks += words.advice(found.holder, found.group)
-    return MemoryNote(tuple(blocks))
+        freeing += words.advice(found.holder, found.group)
+    releases = filter(None, (found.graph, found.holder, found.group))
+    large = any(sum(release.freed.values()) >= LARGE_BYTES for release in releases)
+    return MemoryNote(sharing, tuple(freeing), large)
 
 
 def _bar(device: DeviceMemory, variables: set[str]) -> DeviceBar:

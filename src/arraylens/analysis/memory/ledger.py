@@ -73,7 +73,7 @@ class Allocation(Struct, gc=False):
 class Account(Struct, gc=False):
     """What the walk learnt about a root that holds something.
 
-    A `bare` root is one array alone, and so in no reference cycle. `detach` is code that drops its
+    A reference cycle keeps an array of a root `in_cycle` alive. `detach` is code that drops its
     autograd graphs. Something that the walk did not meet refers to a `referenced` one, though if
     it `is_array`, that may be just a view.
     """
@@ -81,9 +81,14 @@ class Account(Struct, gc=False):
     kind: HolderKind
     release: str
     is_array: bool
-    bare: bool
+    in_cycle: bool
     detach: str | None
     referenced: bool = False
+
+    @property
+    def needs_collecting(self) -> bool:
+        """A traceback's frames refer to each other, and an unseen referrer may be garbage."""
+        return self.in_cycle or self.kind == "traceback" or (self.referenced and not self.is_array)
 
 
 @dataclass(slots=True)
@@ -114,7 +119,7 @@ def read_ledger(roots: Sequence[Root]) -> Job[Ledger]:
             yield done / len(roots)
         entries += _lent_bytes(root)
         if len(entries) > before:
-            ledger.accounts[root.name] = _account(root, arrays, entries[before:])
+            ledger.accounts[root.name] = _account(root, arrays, entries[before:], walk.in_cycle)
     for name in _referenced(roots, walk.references()) & ledger.accounts.keys():
         ledger.accounts[name].referenced = True
     ledger.left_out = list(dict.fromkeys(ledger.left_out + walk.left_out))
@@ -129,11 +134,11 @@ def read_ledger(roots: Sequence[Root]) -> Job[Ledger]:
     return ledger
 
 
-def _account(root: Root, arrays: list[Found], entries: list[Entry]) -> Account:
+def _account(root: Root, arrays: list[Found], entries: list[Entry], in_cycle: bool) -> Account:
     is_array = bool(arrays) and arrays[0].path == root.name and arrays[0].spelled
     graphs = root.kind == "variable" and any(entry.in_graph for entry in entries)
     detach = detaching(arrays) if graphs else None
-    return Account(root.kind, root.release, is_array, is_array and len(arrays) == 1, detach)
+    return Account(root.kind, root.release, is_array, in_cycle, detach)
 
 
 def _referenced(roots: Sequence[Root], known: Counter[int]) -> set[str]:

@@ -68,7 +68,8 @@ class Releases:
         ]
         lines = [f"del {', '.join(variables)}"] if variables else []
         lines += [account.release for account in accounts if account.release]
-        lines += [] if all(account.bare for account in accounts) else [self._ledger.collect]
+        if not self._ledger.complete or any(account.needs_collecting for account in accounts):
+            lines.append(self._ledger.collect)
         return "\n".join(lines)
 
 

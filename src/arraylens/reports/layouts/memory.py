@@ -14,7 +14,9 @@ STRIP_WIDTH = 16
 def account(found: VariableMemory) -> Iterator[Block]:
     """What one value shares, and what deleting it would free."""
     yield Heading(found.path)
-    yield from note_for(found).blocks or [Text("It shares no memory that the map knows.", "muted")]
+    note = note_for(found)
+    nothing = Text("It shares no memory that the map knows.", "muted")
+    yield from note.blocks + note.freeing or [nothing]
 
 
 def _map(found: MemoryMap) -> Iterator[Block]:
