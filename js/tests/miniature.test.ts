@@ -41,3 +41,8 @@ test("unused bytes show on the side where they are, and many axes still fit", ()
   const strides = Array.from({ length: 22 }, (_, axis) => 2 ** (21 - axis));
   assert.equal(draw(Array(22).fill(2), strides, 2 ** 22).slotOf.length, 16);
 });
+
+test("one moved axis among many is still seen to have moved", () => {
+  const strides = [1, 128, 64, 32, 16, 8, 4, 2];
+  assert.ok(steps(draw(Array(8).fill(2), strides, 256)).some((step) => step < 0));
+});

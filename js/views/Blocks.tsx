@@ -21,6 +21,15 @@ export function Findings({ findings = [] }: { findings?: readonly Finding[] }) {
   );
 }
 
+/** What a result is, and then short remarks on it. A line breaks between them, not inside one. */
+export function Phrases({ phrases: [what, ...remarks] }: { phrases: readonly string[] }) {
+  return (
+    <span class="phrases">
+      <span class="mono">{what}</span> <span class="muted">{remarks.join(" · ")}</span>
+    </span>
+  );
+}
+
 function draw(block: Block) {
   switch (block.type) {
     case "heading":

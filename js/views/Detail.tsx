@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
 import type { Details, Row } from "../protocol";
 import { Findings } from "./Blocks";
+import { Tabs } from "./containers";
 import { type DetailTab, usePanel } from "./context";
-import { Answer, Tabs } from "./controls";
+import { Answer } from "./controls";
 import { integerText } from "./format";
 import { Layout } from "./Layout";
 import { RowHead } from "./RowHead";
@@ -33,7 +34,8 @@ function DetailTabs({ details }: { details: Details }) {
     applies: () => details.members > 0,
     View: Members,
   };
-  const first = kind === "frame" || !shape ? [members, LAYOUT] : [LAYOUT, members];
+  const first =
+    kind === "frame" || kind === "sequence" || !shape ? [members, LAYOUT] : [LAYOUT, members];
   const tabs = [...first, ...features.flatMap((feature) => feature.detailTabs ?? [])].filter(
     (tab) => tab.applies(details),
   );

@@ -1,7 +1,7 @@
 import type { Details, Event } from "../protocol";
 import { Blocks, TextTable } from "./Blocks";
 import { usePanel } from "./context";
-import { Snippet } from "./controls";
+import { CellLink, Snippet } from "./controls";
 import { integerText } from "./format";
 import { Picture } from "./Picture";
 
@@ -10,8 +10,10 @@ export function Layout({ details }: { details: Details }) {
   const { flattening, history = [] } = details;
   return (
     <>
-      <Axes details={details} />
-      <Picture value={details.row.descriptor} />
+      <div class="strides">
+        <Axes details={details} />
+        <Picture value={details.row.descriptor} />
+      </div>
       {flattening && <p>{flattening.message}</p>}
       {flattening?.fix && <Snippet code={flattening.fix} />}
       <Blocks blocks={details.blocks} />
@@ -36,27 +38,15 @@ function Axes({ details: { row, strides = [], stride_unit = "bytes" } }: { detai
     [axis, length ?? "?", strides[axis] ?? ""].map(integerText),
   );
   return (
-    <TextTable
-      header={["axis", "size", `stride (${stride_unit})`]}
-      rows={rows}
-      numeric={[0, 1, 2]}
-    />
+    <TextTable header={["axis", "size", `stride (${stride_unit})`]} rows={rows} numeric={[1, 2]} />
   );
 }
 
-function HistoryItem({ text, cell: { id, count } }: Event) {
-  const { goToCell } = usePanel().host;
-  if (!count) return <li>{text}</li>;
+function HistoryItem({ text, cell }: Event) {
+  if (!cell.count) return <li>{text}</li>;
   return (
     <li>
-      {text} in{" "}
-      {id && goToCell ? (
-        <button type="button" class="link" title="Go to the cell" onClick={() => goToCell(id)}>
-          [{count}]
-        </button>
-      ) : (
-        `[${count}]`
-      )}
+      {text} in <CellLink cell={cell}>[{cell.count}]</CellLink>
     </li>
   );
 }

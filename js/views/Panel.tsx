@@ -1,15 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Store } from "../store";
+import { Tabs } from "./containers";
 import { Context, type Feature, type Host, type PanelContext, useStoreState } from "./context";
-import { IconButton, Tabs } from "./controls";
+import { IconButton } from "./controls";
 import { matching, sorted } from "./listing";
 import { LinkNotice } from "./Notice";
 import { drawIn } from "./shadow";
 import { Variables } from "./Variables";
 import { VARIABLES, type View } from "./view";
-
-const PAUSE = "M6 5h4v14H6zm8 0h4v14h-4z";
 
 export interface PanelProps {
   store: Store;
@@ -87,7 +86,7 @@ export function Panel({ store, host, features, visible, live = true, view, onVie
           {live && (
             <IconButton
               label="Pause updates"
-              path={PAUSE}
+              icon="pause"
               pressed={paused}
               onClick={() => onView({ paused: !paused })}
             />

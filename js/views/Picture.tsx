@@ -5,6 +5,7 @@ const WIDTH = 240;
 const CELL = 12;
 const MEMORY_Y = 52;
 const HUES = 6;
+const MAX_NAMED_AXES = 5;
 
 /** Elements in index order, each joined by a line to its place in the buffer below. */
 export function Picture({ value }: { value: Descriptor }) {
@@ -21,7 +22,9 @@ export function Picture({ value }: { value: Descriptor }) {
   const small = miniature({ shape, strides, itemsize, offset, held });
 
   const count = small.slotOf.length;
-  const rowLength = small.shape.findLast((n) => n > 1) ?? 1;
+  // Each index of the outermost axis has a hue, which fades along the axes inside it.
+  const [outermost = 1, ...inner] = small.shape.filter((n) => n > 1);
+  const block = inner.length ? count / outermost : count;
   const pitch = Math.min(WIDTH / Math.max(count, small.slots), 24);
   const left = (index: number, of: number) => (WIDTH - of * pitch) / 2 + index * pitch;
   const box = (x: number, y: number) => ({
@@ -33,14 +36,16 @@ export function Picture({ value }: { value: Descriptor }) {
   const cells = small.slotOf.map((slot, index) => ({
     from: left(index, count),
     to: left(slot, small.slots),
-    hue: `hue${Math.floor(index / rowLength) % HUES}`,
-    opacity: 1 - (0.55 * (index % rowLength)) / Math.max(rowLength - 1, 1),
+    hue: `hue${Math.floor(index / block) % HUES}`,
+    opacity: 1 - (0.6 * (index % block)) / Math.max(block - 1, 1),
   }));
   const firstIn = new Map(cells.toReversed().map((cell) => [cell.to, cell]));
-  const caption = small.exact ? "" : `, drawn as ${small.shape.join(" × ")}`;
+  const fewer = small.shape.some((n, axis) => n !== shape[axis]);
+  const drawnAs =
+    shape.length > MAX_NAMED_AXES ? "shortened" : `drawn as [${small.shape.join(", ")}]`;
   return (
     <figure class="picture">
-      <figcaption>index order{caption}</figcaption>
+      <figcaption>index order{fewer && `, ${drawnAs}`}</figcaption>
       <svg
         viewBox={`0 0 ${WIDTH} ${MEMORY_Y + CELL}`}
         role="img"
@@ -64,7 +69,7 @@ export function Picture({ value }: { value: Descriptor }) {
           </g>
         ))}
       </svg>
-      <div>memory order</div>
+      <div>memory order{!small.exact && !fewer && ", shortened"}</div>
     </figure>
   );
 }

@@ -1,7 +1,5 @@
 import type { Row } from "../protocol";
-import { CARET, Icon } from "./controls";
-
-const WARNING = "M12 3L1.5 21h21L12 3zm1 15h-2v-2h2v2zm0-4h-2V9h2v5z";
+import { Icon, Warning } from "./icons";
 
 interface Props {
   row: Row;
@@ -11,7 +9,7 @@ interface Props {
   onToggle(): void;
 }
 
-/** The two lines that stand for a value in a list. */
+/** What stands for a value in a list: two lines, or one where there is room. */
 export function RowHead({ row, open, marked, tabIndex, onToggle }: Props) {
   const { library, device, preview, findings = [], error, held_bytes } = row.descriptor;
   const origin = [library === "builtins" ? null : library, device === "cpu" ? null : device];
@@ -19,7 +17,7 @@ export function RowHead({ row, open, marked, tabIndex, onToggle }: Props) {
   const tags = row.tags?.join(", ");
   return (
     <button type="button" class="row" aria-expanded={open} tabIndex={tabIndex} onClick={onToggle}>
-      <Icon path={CARET} />
+      <Icon name="caret" />
       <span class="line">
         <span class="name" title={row.path}>
           {row.label}
@@ -33,11 +31,7 @@ export function RowHead({ row, open, marked, tabIndex, onToggle }: Props) {
             title="Changed by the last cell"
           />
         )}
-        {warning && (
-          <span class="warn" role="img" aria-label={warning} title={warning}>
-            <Icon path={WARNING} />
-          </span>
-        )}
+        {warning && <Warning message={warning} />}
         <span class="size" title={held_bytes == null ? undefined : `Holds ${held_bytes} bytes`}>
           {row.size}
         </span>

@@ -6,6 +6,7 @@ import { Detail } from "./Detail";
 import { RowHead } from "./RowHead";
 import { useVirtualizer } from "./useVirtualizer";
 
+/** In a narrow panel. Rows are measured as they come into view. */
 const ROW_HEIGHT = 44;
 
 interface Props {
@@ -58,8 +59,9 @@ export function VariableList({ rows, target }: Props) {
   }, [active]);
 
   const onKeyDown = (event: KeyboardEvent, index: number, name: string) => {
-    if ((event.target as HTMLElement).parentElement !== event.currentTarget) return;
-    const page = Math.floor((scroller.current?.clientHeight ?? 0) / ROW_HEIGHT);
+    const head = event.target as HTMLElement;
+    if (head.parentElement !== event.currentTarget) return;
+    const page = Math.floor((scroller.current?.clientHeight ?? 0) / head.offsetHeight);
     const moves: Record<string, number> = {
       ArrowUp: index - 1,
       ArrowDown: index + 1,

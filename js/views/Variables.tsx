@@ -6,8 +6,6 @@ import { type Listing, SORTS, type Sort } from "./listing";
 import { Notice } from "./Notice";
 import { VariableList } from "./VariableList";
 
-const BRACES = "M9.4 16.6L4.8 12l4.6-4.6L8 6l-6 6 6 6zm5.2 0l4.6-4.6-4.6-4.6L16 6l6 6-6 6z";
-
 interface Props {
   rows: Row[];
   total: number;
@@ -37,12 +35,14 @@ export function Variables({ rows, total, listing, target, onListing }: Props) {
           onChange={(event) => onListing({ sort: event.currentTarget.value as Sort })}
         >
           {Object.keys(SORTS).map((sort) => (
-            <option key={sort}>{sort}</option>
+            <option key={sort} value={sort}>
+              by {sort}
+            </option>
           ))}
         </select>
         <IconButton
           label="Show modules, functions and classes"
-          path={BRACES}
+          icon="code"
           pressed={listing.everything}
           onClick={() => onListing({ everything: !listing.everything })}
         />

@@ -1,27 +1,18 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useId, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
+import type { Cell } from "../protocol";
 import { usePanel } from "./context";
+import { Icon, type IconName } from "./icons";
 import type { Call } from "./useCall";
-
-export const CARET = "M10 7l5 5-5 5z";
-
-/** Draws a path in a 24 by 24 box, in the colour of the text. */
-export function Icon({ path }: { path: string }) {
-  return (
-    <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
-      <path d={path} />
-    </svg>
-  );
-}
 
 interface IconButtonProps {
   label: string;
-  path: string;
+  icon: IconName;
   pressed?: boolean;
   onClick(): void;
 }
 
-export function IconButton({ label, path, pressed, onClick }: IconButtonProps) {
+export function IconButton({ label, icon, pressed, onClick }: IconButtonProps) {
   return (
     <button
       type="button"
@@ -31,53 +22,19 @@ export function IconButton({ label, path, pressed, onClick }: IconButtonProps) {
       aria-pressed={pressed}
       onClick={onClick}
     >
-      <Icon path={path} />
+      <Icon name={icon} />
     </button>
   );
 }
 
-interface TabsProps {
-  label: string;
-  tabs: readonly { id: string; label: string }[];
-  selected: string;
-  onSelect(id: string): void;
-  children: ComponentChildren;
-}
-
-export function Tabs({ label, tabs, selected, onSelect, children }: TabsProps) {
-  const id = useId();
-  const onKeyDown = (event: KeyboardEvent) => {
-    const at = tabs.findIndex((tab) => tab.id === selected);
-    const moves = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 };
-    const to = moves[event.key as keyof typeof moves];
-    if (to === undefined) return;
-    const index = (to + tabs.length) % tabs.length;
-    event.preventDefault();
-    onSelect(tabs[index]?.id ?? selected);
-    ((event.currentTarget as HTMLElement).children[index] as HTMLElement).focus();
-  };
-  if (tabs.length < 2) return <div class="tab-panel">{children}</div>;
+/** Text that leads to a cell, where the host can go there. */
+export function CellLink({ cell: { id }, children }: { cell: Cell; children: ComponentChildren }) {
+  const { goToCell } = usePanel().host;
+  if (!id || !goToCell) return <span class="muted">{children}</span>;
   return (
-    <>
-      <div class="tabs" role="tablist" aria-label={label} onKeyDown={onKeyDown}>
-        {tabs.map((tab) => (
-          <button
-            key={tab.id}
-            id={`${id}-${tab.id}`}
-            type="button"
-            role="tab"
-            aria-selected={tab.id === selected}
-            tabIndex={tab.id === selected ? 0 : -1}
-            onClick={() => onSelect(tab.id)}
-          >
-            {tab.label}
-          </button>
-        ))}
-      </div>
-      <div class="tab-panel" role="tabpanel" aria-labelledby={`${id}-${selected}`}>
-        {children}
-      </div>
-    </>
+    <button type="button" class="link" title="Go to the cell" onClick={() => goToCell(id)}>
+      {children}
+    </button>
   );
 }
 

@@ -54,13 +54,20 @@ function reach(shape: number[], strides: number[]): [number, number] {
   return [sum(-1), sum(1)];
 }
 
-/** Cuts the longest axes first. If some must go, those that reverse or repeat go last. */
+/**
+ * Cuts the longest axes first. Of equals, the first to go only continue the next axis, and the
+ * last are those that reverse or repeat.
+ */
 function shorten({ shape, strides }: Strided): number[] {
   const small = shape.map((length) => Math.min(length, 12));
+  const interest = strides.map((stride, axis) => {
+    if (stride <= 0) return 2;
+    return stride === (shape[axis + 1] ?? 0) * (strides[axis + 1] ?? 0) ? 0 : 1;
+  });
+  const dullestFirst = [...shape.keys()].sort((a, b) => (interest[a] ?? 0) - (interest[b] ?? 0));
   while (product(small) > MAX_ELEMENTS) {
     const longest = Math.max(...small);
-    const plain = small.findIndex((length, axis) => length === longest && (strides[axis] ?? 0) > 0);
-    small[plain < 0 ? small.indexOf(longest) : plain] = longest - 1;
+    small[dullestFirst.find((axis) => small[axis] === longest) ?? 0] = longest - 1;
   }
   return small;
 }

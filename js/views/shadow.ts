@@ -2,13 +2,16 @@ import { type ComponentChild, render } from "preact";
 import content from "./content.css";
 import type { Feature } from "./context";
 import panel from "./panel.css";
+import rows from "./rows.css";
 import theme from "./theme.css";
 
 /** Gives an element a shadow root with the panel's styles, and returns a way to draw in it. */
 export function drawIn(element: HTMLElement, features: Feature[]) {
   const root = element.attachShadow({ mode: "open" });
   const sheet = new CSSStyleSheet();
-  sheet.replaceSync([theme, panel, content, ...features.map((feature) => feature.css)].join("\n"));
+  sheet.replaceSync(
+    [theme, content, panel, rows, ...features.map((feature) => feature.css)].join("\n"),
+  );
   root.adoptedStyleSheets = [sheet];
   return (view: ComponentChild) => render(view, root);
 }

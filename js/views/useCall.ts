@@ -21,23 +21,38 @@ interface Outcome<T> {
   error?: string;
 }
 
+const IDLE_MS = 300;
+
+/** The revision at which the kernel last had a moment's rest. */
+function useIdleRevision(wanted: boolean): number {
+  const { revision, busy } = useKernel();
+  const [idle, setIdle] = useState(revision);
+  useEffect(() => {
+    const timer = wanted && !busy ? setTimeout(() => setIdle(revision), IDLE_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [wanted, revision, busy]);
+  return wanted ? idle : revision;
+}
+
 /**
  * Calls the kernel, and again when the parameters change; with `null` for them, not at all.
- * A `live` call is also repeated after each cell. At most one request is in flight, so a busy
- * kernel never collects a queue.
+ * A `live` call is also repeated after each cell, or with "idle", which is for costly calls, once
+ * cells and other calls have had their turn. At most one request is in flight, so a busy kernel
+ * never collects a queue.
  */
 export function useCall<M extends Method>(
   method: M,
   params: Params<M> | null,
-  live = true,
+  live: boolean | "idle" = true,
 ): Call<Result<M>> {
   const { store } = usePanel();
   const { revision } = useKernel();
+  const due = useIdleRevision(live === "idle");
   const [attempt, setAttempt] = useState(0);
   const [outcome, setOutcome] = useState<Outcome<Result<M>>>({});
   const [progress, setProgress] = useState<number>();
   const flight = useRef<{ key: string; controller: AbortController } | null>(null);
-  const key = params ? JSON.stringify([method, params, attempt, live && revision]) : undefined;
+  const key = params ? JSON.stringify([method, params, attempt, live && due]) : undefined;
 
   useEffect(() => {
     if (flight.current) {
@@ -59,7 +74,7 @@ export function useCall<M extends Method>(
   });
   useEffect(() => () => flight.current?.controller.abort(), []);
 
-  const pending = key !== undefined && key !== outcome.key;
+  const pending = key !== undefined && (key !== outcome.key || due !== revision);
   return {
     data: params ? outcome.data : undefined,
     error: pending || !params ? undefined : outcome.error,

@@ -18,7 +18,7 @@ def test_converting_from_the_sidebar(lab):
     row = lab.expand("flipped", "Convert")
     row.get_by_label("Convert to").select_option("torch")
     first = row.get_by_role("list", name="Conversions").get_by_role("listitem").first
-    expect(first).to_contain_text("float64[2, 3] · copies 48 B · exact")
+    expect(first).to_contain_text("float64[2, 3] copies 48 B · exact")
     expect(row).to_contain_text("torch.from_numpy(flipped) raises ValueError")
     first.get_by_role("button", name="Insert").click()
     assert lab.cells()[-1] == "import torch\ntorch.from_numpy(flipped.copy())"

@@ -36,7 +36,7 @@ def test_explaining_as_you_type_promoting_and_mending_the_last_error(lab):
     row = lab.expand("pixels", "Promote")
     row.get_by_label("Pick a variable or a scalar").select_option("pixels")
     row.get_by_title("pixels - pixels").click()
-    expect(row.locator(".operator-detail")).to_contain_text("-1 wraps around to 255")
+    expect(row.get_by_role("region", name="Operators")).to_contain_text("-1 wraps around to 255")
     expect(row.get_by_role("row", name="torch uint8")).to_be_visible()
     expect(row.get_by_title("uint8 + float32 gives float32")).to_have_class("tone-promoted")
 

@@ -88,7 +88,7 @@ slow = da.ones(2000, chunks=1).map_blocks(lambda x: time.sleep(0.5) or x, meta=n
     lab.run("state['w'][1] = 0")
     found.get_by_role("button", name="Refresh").click()
     expect(found).to_contain_text("No NaN or inf in 1 value.")
-    found.get_by_role("button", name="Close").click()
+    found.get_by_role("button", name="Dismiss").click()
 
     row = lab.expand("slow", "Values")
     row.get_by_role("button", name="Compute").click()

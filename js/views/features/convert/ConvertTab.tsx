@@ -1,5 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Descriptor, Destination, Details, Suggestion } from "../../../protocol";
+import { Phrases } from "../../Blocks";
+import { Fold } from "../../containers";
 import { useKernel } from "../../context";
 import { Answer, Snippet } from "../../controls";
 import { useCall } from "../../useCall";
@@ -83,17 +85,14 @@ function Card({ item, open }: { item: Suggestion; open: boolean }) {
   return (
     <li>
       <Snippet code={item.code} />
-      <details open={open}>
-        <summary>
-          {item.summary.map((part, at) => [at > 0 && " · ", <span key={part}>{part}</span>])}
-        </summary>
+      <Fold summary={<Phrases phrases={item.summary} />} startsOpen={open}>
         {item.steps.map((step) => (
           <p key={step.text} class="muted">
             <code>{step.label}:</code> {step.text}
           </p>
         ))}
         {item.remarks && <p class="muted">{item.remarks}</p>}
-      </details>
+      </Fold>
       {item.losses.map((loss) => (
         <p key={loss} class="note warning">
           {loss}

@@ -1,40 +1,28 @@
-import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
 import type { Details } from "../../../protocol";
 import { Blocks } from "../../Blocks";
+import { Fold } from "../../containers";
 import { Answer, Snippet } from "../../controls";
 import { useCall } from "../../useCall";
 
 const DECLARED = ["array", "series", "index", "frame"];
 
-/** A dtype's card. Under an array it waits behind a disclosure, as its declarations do. */
+/** A dtype's card. Under an array it waits in a fold, as its declarations do. */
 export function DtypeNote({ details: { row } }: { details: Details }) {
   const { kind, dtype, shape } = row.descriptor;
   if (kind === "dtype") return <Card path={row.path} />;
   return (
     <>
       {dtype && kind !== "frame" && (
-        <Disclosure label={`About ${dtype.fields ? "its dtype" : (dtype.spelling ?? dtype.name)}`}>
+        <Fold summary={`About ${dtype.fields ? "its dtype" : (dtype.spelling ?? dtype.name)}`}>
           <Card path={row.path} />
-        </Disclosure>
+        </Fold>
       )}
       {shape && DECLARED.includes(kind) && (
-        <Disclosure label="Copy as">
+        <Fold summary="Copy as">
           <Declarations path={row.path} />
-        </Disclosure>
+        </Fold>
       )}
     </>
-  );
-}
-
-/** Its content is drawn, and so asks the kernel, only while it is open. */
-function Disclosure({ label, children }: { label: string; children: ComponentChildren }) {
-  const [open, setOpen] = useState(false);
-  return (
-    <details class="dtype-more" onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>{label}</summary>
-      {open && children}
-    </details>
   );
 }
 

@@ -1,7 +1,9 @@
 import { useState } from "preact/hooks";
 import type { Details, OperatorRow, Row } from "../../../protocol";
+import { Fold } from "../../containers";
 import { useKernel } from "../../context";
 import { Answer } from "../../controls";
+import { Warning } from "../../icons";
 import { useCall } from "../../useCall";
 import { PromotionGrid } from "./PromotionGrid";
 import { SourceInput } from "./SourceInput";
@@ -21,7 +23,6 @@ export const canPromote = ({ row }: Details) => isOperand(row);
 export function PromoteTab({ details: { row } }: { details: Details }) {
   const variables = [...useKernel().rows.values()].filter(isOperand).map(({ path }) => path);
   const [other, setOther] = useState("0.5");
-  const [open, setOpen] = useState<string | null>(null);
   const { path } = row;
   const call = useCall("explain.operators", other.trim() ? { path, other } : null);
   const options = (values: string[]) => values.map((value) => <option key={value}>{value}</option>);
@@ -51,23 +52,14 @@ export function PromoteTab({ details: { row } }: { details: Details }) {
           problem ? (
             <p class="muted">{problem}</p>
           ) : (
-            <ul class="operators" aria-label="Operators">
+            <section class="operators" aria-label="Operators">
               {rows.map((found) => (
-                <li key={found.op}>
-                  <OperatorHead
-                    found={found}
-                    open={found.op === open}
-                    onToggle={() => setOpen(found.op === open ? null : found.op)}
-                  />
-                  {found.op === open && (
-                    <div class="operator-detail">
-                      <Steps explained={found.explained} />
-                      <Libraries path={path} other={other} op={found.op} />
-                    </div>
-                  )}
-                </li>
+                <Fold key={found.op} summary={<Operator {...found} />} title={found.source}>
+                  <Steps explained={found.explained} />
+                  <Libraries path={path} other={other} op={found.op} />
+                </Fold>
               ))}
-            </ul>
+            </section>
           )
         }
       </Answer>
@@ -76,29 +68,13 @@ export function PromoteTab({ details: { row } }: { details: Details }) {
   );
 }
 
-interface HeadProps {
-  found: OperatorRow;
-  open: boolean;
-  onToggle(): void;
-}
-
-function OperatorHead({ found: { op, source, gives, raises, hazard }, open, onToggle }: HeadProps) {
+function Operator({ op, gives, raises, hazard }: OperatorRow) {
   return (
-    <button
-      type="button"
-      class="operator mono"
-      title={source}
-      aria-expanded={open}
-      onClick={onToggle}
-    >
-      <span class="muted">{op}</span>
-      <span class={raises ? "raises" : undefined}>{gives}</span>
-      {hazard && (
-        <span class="operator-hazard" role="img" aria-label={hazard} title={hazard}>
-          ⚠
-        </span>
-      )}
-    </button>
+    <>
+      <code class="operator">{op}</code>
+      <code class={raises ? "raises" : undefined}>{gives}</code>
+      {hazard && <Warning message={hazard} />}
+    </>
   );
 }
 

@@ -1,11 +1,10 @@
 import { useEffect, useId, useRef, useState } from "preact/hooks";
 import type { Params } from "../../../calls";
 import { useKernel, usePanel } from "../../context";
-import { Answer, Icon } from "../../controls";
+import { Answer } from "../../controls";
 import { countText } from "../../format";
+import { Icon } from "../../icons";
 import { useCall } from "../../useCall";
-
-const ARROW = "M19 9h-4V3H9v6H5l7 7zM5 18v2h14v-2z";
 
 type Request = Params<"export.render">;
 
@@ -43,7 +42,7 @@ export function Download() {
         aria-expanded={open}
         onClick={() => setOpen(!open)}
       >
-        <Icon path={ARROW} />
+        <Icon name="download" />
       </button>
       {open && <Choices onClose={close} />}
     </div>

@@ -1,6 +1,6 @@
 import type { BarPart, DeviceBar } from "../../../protocol";
 import { usePanel } from "../../context";
-import { Selectable } from "./parts";
+import { Name, Selectable } from "./parts";
 
 /** One device, split by holder. The legend does for the keyboard what the bar does for a mouse. */
 export function Bar({ device, size, parts, caption }: DeviceBar) {
@@ -29,16 +29,9 @@ export function Bar({ device, size, parts, caption }: DeviceBar) {
       </div>
       {caption && <div class="memory-caption">{caption}</div>}
       {parts.map((part, index) => (
-        <Selectable
-          key={part.label}
-          variable={part.variable}
-          class="memory-line"
-          title={part.label}
-        >
+        <Selectable key={part.label} variable={part.variable} class="memory-line">
           <span class={`memory-swatch memory-${part.kind}`} style={hue(part, index)} />
-          <span class={part.variable ? "memory-name" : "memory-name memory-hidden"}>
-            {part.label}
-          </span>
+          <Name text={part.label} hidden={!part.variable} />
           <span class="memory-figure">{part.size}</span>
         </Selectable>
       ))}

@@ -8,6 +8,11 @@ const WITHOUT_MEMORY = ["none", "dtype", "symbol", "module", "scalar"];
 /** What a value shares, and what deleting it would free. */
 export function MemoryNote({ details: { row } }: { details: Details }) {
   const wanted = !WITHOUT_MEMORY.includes(row.descriptor.kind);
-  const call = useCall("memory.note", wanted ? { path: row.path } : null);
-  return <Answer call={call}>{({ blocks }) => <Blocks blocks={blocks} />}</Answer>;
+  const call = useCall("memory.note", wanted ? { path: row.path } : null, "idle");
+  // It takes the whole map, but nobody asked for it, so the last answer stands in for progress.
+  return (
+    <Answer call={{ ...call, progress: undefined }}>
+      {({ blocks }) => <Blocks blocks={blocks} />}
+    </Answer>
+  );
 }

@@ -1,13 +1,15 @@
 import type { HolderLine, MemoryOverview } from "../../../protocol";
 import { Blocks, Findings } from "../../Blocks";
+import { Fold } from "../../containers";
 import { Answer } from "../../controls";
+import { Notice } from "../../Notice";
 import { useCall } from "../../useCall";
 import { Bar } from "./Bar";
-import { Fold, Selectable } from "./parts";
+import { Name, Selectable } from "./parts";
 import { Strip } from "./Strip";
 
 export function MemoryTab() {
-  const call = useCall("memory.overview", {});
+  const call = useCall("memory.overview", {}, "idle");
   return (
     <div class="memory">
       <Answer call={call}>{(overview) => <Overview {...overview} />}</Answer>
@@ -20,10 +22,9 @@ function Overview({ devices, findings, holders, buffers, notes }: MemoryOverview
   return (
     <>
       {devices.length === 0 && (
-        <div class="notice">
-          <strong>No array holds any memory</strong>
+        <Notice title="No array holds any memory">
           Arrays, tensors and frames appear here, each buffer once.
-        </div>
+        </Notice>
       )}
       {devices.map((device) => (
         <Bar key={device.device} {...device} />
@@ -59,8 +60,9 @@ function Overview({ devices, findings, holders, buffers, notes }: MemoryOverview
 }
 
 function Holder({ name, held, freed, advice, variable }: HolderLine) {
-  const figures = (
+  const summary = (
     <>
+      <Name text={name} hidden={!variable} />
       <span class="memory-figure" title={`Holds ${held}`}>
         {held}
       </span>
@@ -70,7 +72,7 @@ function Holder({ name, held, freed, advice, variable }: HolderLine) {
     </>
   );
   return (
-    <Fold name={name} hidden={!variable} figures={figures}>
+    <Fold summary={summary}>
       <Blocks blocks={advice} />
       {variable && (
         <Selectable variable={variable} class="link">

@@ -1,11 +1,18 @@
 import type { BufferStrip, StripView } from "../../../protocol";
+import { Fold } from "../../containers";
 import { countText } from "../../format";
-import { Fold, Selectable } from "./parts";
+import { Name, Selectable } from "./parts";
 
 /** One buffer, which opens to the range that each of its views covers. */
 export function Strip({ label, size, views, unlisted, open }: BufferStrip & { open: boolean }) {
+  const summary = (
+    <>
+      <Name text={label} />
+      <span class="memory-figure">{size}</span>
+    </>
+  );
   return (
-    <Fold name={label} open={open} figures={<span class="memory-figure">{size}</span>}>
+    <Fold summary={summary} startsOpen={open}>
       {views.map((view) => (
         <View key={view.path} {...view} />
       ))}

@@ -1,12 +1,9 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
 import { usePanel } from "../../context";
-import { CARET, Icon } from "../../controls";
 
 interface SelectableProps {
   variable?: string | null;
   class: string;
-  title?: string;
   children?: ComponentChildren;
 }
 
@@ -21,29 +18,11 @@ export function Selectable({ variable, children, ...rest }: SelectableProps) {
   );
 }
 
-interface FoldProps {
-  name: string;
-  /** Whether this is a holder that the list of variables does not show. */
-  hidden?: boolean;
-  /** Whether it starts open. */
-  open?: boolean;
-  figures: ComponentChildren;
-  children: ComponentChildren;
-}
-
-/** A line that opens. */
-export function Fold({ name, hidden, open, figures, children }: FoldProps) {
-  const [startsOpen] = useState(open);
+/** A holder's name, in italics if the list of variables does not show it. */
+export function Name({ text, hidden }: { text: string; hidden?: boolean }) {
   return (
-    <details class="memory-fold" open={startsOpen}>
-      <summary class="memory-line">
-        <Icon path={CARET} />
-        <span class={hidden ? "memory-name memory-hidden" : "memory-name"} title={name}>
-          {name}
-        </span>
-        {figures}
-      </summary>
-      <div class="memory-folded">{children}</div>
-    </details>
+    <span class={hidden ? "memory-name memory-hidden" : "memory-name"} title={text}>
+      {text}
+    </span>
   );
 }

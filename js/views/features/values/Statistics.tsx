@@ -1,5 +1,6 @@
 import type { Bar, Overview, Profile } from "../../../protocol";
 import { Blocks } from "../../Blocks";
+import { Fold } from "../../containers";
 
 export function Statistics({ overview: { profiles, by_column, notes } }: { overview: Overview }) {
   return (
@@ -19,15 +20,19 @@ export function Statistics({ overview: { profiles, by_column, notes } }: { overv
 }
 
 function Column({ profile }: { profile: Profile }) {
+  const summary = (
+    <>
+      <span class="name" title={profile.name}>
+        {profile.name}
+      </span>
+      <span class="origin">{profile.flaws || profile.dtype}</span>
+      <Bars bars={profile.bars ?? []} />
+    </>
+  );
   return (
-    <details>
-      <summary>
-        <span class="name">{profile.name}</span>
-        <span class="origin">{profile.flaws || profile.dtype}</span>
-        <Bars bars={profile.bars ?? []} />
-      </summary>
+    <Fold summary={summary}>
       <Figures profile={profile} />
-    </details>
+    </Fold>
   );
 }
 

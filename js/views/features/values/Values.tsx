@@ -10,8 +10,6 @@ import { firstPlane, type Plane } from "./plane";
 import { Stale } from "./Stale";
 import { Statistics } from "./Statistics";
 
-const OPEN_WIDE = "M19 19H5V5h7V3H3v18h18v-9h-2zM14 3v2h3.6l-9.8 9.8 1.4 1.4L19 6.4V10h2V3z";
-
 const MODES = { plain: "Grid", heat: "Heat map", image: "Image" };
 type Mode = keyof typeof MODES;
 
@@ -123,7 +121,7 @@ function Elements({ path, look, onLook, outline, overview }: ElementsProps) {
         {openWide && (
           <IconButton
             label="Open in the main area"
-            path={OPEN_WIDE}
+            icon="launch"
             onClick={() => openWide(path, <Values path={path} start={look} />)}
           />
         )}
