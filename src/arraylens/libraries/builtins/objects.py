@@ -50,7 +50,8 @@ def _describe_opaque(value: object, thorough: bool) -> Descriptor:
     # A callable object is more often a tokenizer or a transform than a function, so it is
     # listed unless it says that it wraps one.
     kind: Kind = "callable" if "__wrapped__" in instance_dict(value) else "object"
-    return Descriptor(kind, type_name(value), _library(type(value)))
+    facts = _signature(value) if thorough else ()
+    return Descriptor(kind, type_name(value), _library(type(value)), facts=facts)
 
 
 def _describe_record(value: object, thorough: bool) -> Descriptor:
@@ -64,7 +65,15 @@ def _record_members(value: object, limit: int) -> tuple[list[Any], bool]:
 
 
 def _describe_function(value: object, thorough: bool) -> Descriptor:
-    return Descriptor("callable", type_name(value), shape=())
+    facts = _signature(value) if thorough else ()
+    return Descriptor("callable", type_name(value), shape=(), facts=facts)
+
+
+def _signature(value: object) -> tuple[Fact, ...]:
+    from arraylens.libraries.builtins.signatures import function_of  # the automatic pass reads none
+
+    function = function_of(value)
+    return function.signature().facts() if function else ()
 
 
 def _describe_class(cls: type, thorough: bool) -> Descriptor:
