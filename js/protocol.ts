@@ -565,15 +565,19 @@ export interface ExplainExpressionMethod {
 }
 export interface ExplainExpressionParams {
   source: string;
+  trace?: boolean;
 }
 /**
  * An explanation in words, or the `problem` with source that is perhaps still being typed.
+ *
+ * It is `traceable` if it stopped at a call to a model, whose code runs only when asked for.
  */
 export interface Explained {
   result?: string;
   verdict?: (Heading | Text | Code | Facts | Table)[];
   steps?: StepView[];
   problem?: string | null;
+  traceable?: boolean;
 }
 /**
  * A step in words. `outcome` is empty for the one that raises or is unknown.
@@ -583,6 +587,16 @@ export interface StepView {
   outcome: string;
   rule: string;
   drawing?: string | null;
+  layers?: LayerView[];
+}
+/**
+ * A layer in words. `output` is empty for the one in which the trace stopped.
+ */
+export interface LayerView {
+  path: string;
+  type_name: string;
+  output: string;
+  size: string;
 }
 export interface ExplainCompletionsMethod {
   params: ExplainCompletionsParams;

@@ -25,7 +25,7 @@ def _variables(shell):
 def test_the_magic_explains_each_step_of_an_expression(shell):
     text = shell.describe("(x - mean) @ w")
     assert text == repr(explain("(x - mean) @ w"))
-    assert "x - mean  float64[64, 30]  cpu  15 KiB new" in text
+    assert "x - mean  float64[64, 30]  15 KiB new" in text
     assert "⚠ x is widened from float32 to float64" in text
     assert "(x - mean.astype('float32')) @ w" in text
 

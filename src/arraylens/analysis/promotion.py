@@ -14,7 +14,6 @@ from msgspec.structs import replace
 
 from arraylens.analysis.describe import describe
 from arraylens.analysis.explain.operations import OPERATORS, stand_ins
-from arraylens.analysis.explain.probe import first_line
 from arraylens.libraries.builtins.standins import NUMBERS
 from arraylens.libraries.introspect import MISSING
 from arraylens.libraries.registry import capability
@@ -22,7 +21,7 @@ from arraylens.libraries.specs import dtype
 from arraylens.libraries.standin import MAX_ITEMSIZE, Term
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import DType
-from arraylens.model.errors import InputError
+from arraylens.model.errors import InputError, first_line
 from arraylens.model.explanation import Raised, library_name
 from arraylens.model.promotion import Example, Promoted, Promotion, PromotionCell, PromotionTable
 from arraylens.model.text import clip

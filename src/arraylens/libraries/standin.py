@@ -32,6 +32,7 @@ Family = Literal[
     "broadcast",
     "window",
     "create",
+    "invoke",
 ]
 
 
@@ -51,7 +52,8 @@ class Term:
     """A part of an expression: a stored value, a constant, or a result that is only predicted.
 
     `found` is set once it is known to be an operand, and `state` holds what else its library needs
-    to make a stand-in. Terms with one `buffer` share memory. A list or tuple has `items`.
+    to make a stand-in. Terms with one `buffer` share memory. A list, tuple or dict has `items`, and
+    each of a stored one's has it as its `container`.
     """
 
     source: str
@@ -66,6 +68,7 @@ class Term:
     fill: int = 1
     memory: Memory | None = None
     step: int | None = None
+    container: "Term | None" = None
 
     @property
     def kind(self) -> str:

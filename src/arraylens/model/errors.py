@@ -10,9 +10,14 @@ class InputError(ValueError):
     """The caller's input cannot be used. The message is one line that names the cause."""
 
 
+def first_line(error: BaseException) -> str:
+    """The start of an exception's message."""
+    return clip(str(error).strip().partition("\n")[0], 400)
+
+
 def one_line(error: BaseException) -> str:
     """An exception's class and the first line of its message."""
-    message = str(error).strip().partition("\n")[0]
+    message = first_line(error)
     return clip(f"{type(error).__name__}: {message}" if message else type(error).__name__, 300)
 
 

@@ -1,9 +1,10 @@
 """What an expression would give, step by step, and why the last cell failed."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal
 
 from arraylens.model.descriptor import Descriptor, Finding
-from arraylens.model.record import Record
+from arraylens.model.record import BigInt, Record
 
 Memory = Literal["new", "copy", "view", "same", "in place"]
 """Where a result's elements lie: freshly computed, duplicated, or in an operand's own memory."""
@@ -46,11 +47,24 @@ class Argument(Record, frozen=True):
     items: tuple["Argument", ...] = ()
 
 
+class Layer(Record, frozen=True):
+    """One call of a model's layer. It has no `output` if the trace stopped in it.
+
+    `activation_bytes` is the memory of its output that no input, weight or earlier output has.
+    """
+
+    path: str
+    type_name: str
+    output: Descriptor | None = None
+    activation_bytes: BigInt = 0
+
+
 class ExplainedStep(Record, frozen=True):
     """One operation. `operation` is a name that no library owns, such as `add` or `reshape`.
 
     It has no `result` if it raises or is unknown. `rule` says why the result is as it is, and
-    `drawing` aligns the shapes that broadcast.
+    `drawing` aligns the shapes that broadcast. A call to a model has `layers`, and one that breaks
+    a signature has `mismatches`, each with the conversion of its own argument.
     """
 
     source: str
@@ -60,6 +74,8 @@ class ExplainedStep(Record, frozen=True):
     memory: Memory | None = None
     rule: str = ""
     drawing: str | None = None
+    layers: tuple[Layer, ...] = ()
+    mismatches: tuple[Finding, ...] = ()
 
     @property
     def copies(self) -> bool | None:
@@ -82,6 +98,27 @@ class Explanation(Record, frozen=True):
     hazards: tuple[Finding, ...] = ()
     fixes: tuple[Finding, ...] = ()
     assumes: tuple[str, ...] = ()
+
+    exporter: ClassVar[Callable[["Explanation"], Any]]
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        """The layers of the models that it calls, each after those inside it."""
+        return tuple(layer for step in self.steps for layer in step.layers)
+
+    @property
+    def activation_bytes(self) -> int:
+        """The memory that the outputs of all the layers take together."""
+        return sum(layer.activation_bytes for layer in self.layers)
+
+    @property
+    def mismatches(self) -> tuple[Finding, ...]:
+        """The arguments that break a signature."""
+        return tuple(mismatch for step in self.steps for mismatch in step.mismatches)
+
+    def to_onnx(self) -> Any:
+        """The expression as an `onnx.ModelProto`. Raises ValueError for what ONNX cannot do."""
+        return Explanation.exporter(self)
 
 
 class Diagnosis(Record, frozen=True):

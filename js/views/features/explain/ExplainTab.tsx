@@ -4,7 +4,8 @@ import { usePanel } from "../../context";
 import { Answer } from "../../controls";
 import { useCall } from "../../useCall";
 import { SourceInput } from "./SourceInput";
-import { Steps } from "./Steps";
+import { Outcome } from "./Steps";
+import { Trace } from "./Trace";
 
 /** What was typed for each kernel, which outlives a visit to another tab. */
 const typed = new WeakMap<Store, string>();
@@ -33,14 +34,13 @@ export function ExplainTab() {
       )}
       <div class="explained" aria-busy={call.pending}>
         <Answer call={call}>
-          {(explained) => (
-            <>
-              <p class={explained.result ? "explained-result mono" : "muted"} role="status">
-                {explained.result ?? explained.problem}
-              </p>
-              <Steps explained={explained} />
-            </>
-          )}
+          {(explained) =>
+            explained.traceable ? (
+              <Trace key={source} source={source} before={explained} />
+            ) : (
+              <Outcome explained={explained} />
+            )
+          }
         </Answer>
       </div>
     </>

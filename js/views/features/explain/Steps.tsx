@@ -1,5 +1,17 @@
-import type { Explained } from "../../../protocol";
+import type { Explained, LayerView } from "../../../protocol";
 import { Blocks } from "../../Blocks";
+
+/** The result in one line, and then the explanation. */
+export function Outcome({ explained }: { explained: Explained }) {
+  return (
+    <>
+      <p class={explained.result ? "explained-result mono" : "muted"} role="status">
+        {explained.result ?? explained.problem}
+      </p>
+      <Steps explained={explained} />
+    </>
+  );
+}
 
 /** An explanation: what to do about it first, since that is what a narrow panel must show. */
 export function Steps({ explained: { verdict = [], steps = [] } }: { explained: Explained }) {
@@ -8,16 +20,32 @@ export function Steps({ explained: { verdict = [], steps = [] } }: { explained: 
       <Blocks blocks={verdict} />
       {steps.length > 0 && (
         <ol class="steps" aria-label="Steps">
-          {steps.map(({ source, outcome, rule, drawing }, index) => (
+          {steps.map(({ source, outcome, rule, drawing, layers }, index) => (
             <li key={index} class={outcome ? undefined : "stopped"}>
               <code class="step-source">{source}</code>
               {outcome && <div class="step-outcome mono">{outcome}</div>}
               {rule && <div class="muted">{rule}</div>}
               {drawing && <pre>{drawing}</pre>}
+              {layers && <Layers layers={layers} />}
             </li>
           ))}
         </ol>
       )}
     </>
+  );
+}
+
+function Layers({ layers }: { layers: readonly LayerView[] }) {
+  return (
+    <ol class="layers" aria-label="Layers">
+      {layers.map(({ path, type_name, output, size }, index) => (
+        <li key={index}>
+          <code class={output ? undefined : "raises"}>{path}</code>
+          <span class="muted">{type_name}</span>
+          {output && <span class="mono">{output}</span>}
+          {size && <span class="muted">{size}</span>}
+        </li>
+      ))}
+    </ol>
   );
 }

@@ -7,10 +7,11 @@ it to stand-ins. `rules`, `hazards` and `fixes` put the outcome into words and c
 import ast
 import collections
 import functools
+import importlib
 import itertools
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -20,7 +21,9 @@ from arraylens.analysis.explain import fixes, rules, terms
 from arraylens.analysis.explain.causes import cause_of
 from arraylens.analysis.explain.evaluate import Applied, Evaluation
 from arraylens.analysis.explain.hazards import hazards_of
+from arraylens.analysis.explain.invoking.invocation import Invocation
 from arraylens.libraries.introspect import MISSING
+from arraylens.libraries.registry import capability
 from arraylens.libraries.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.model.descriptor import Descriptor, Finding
 from arraylens.model.errors import InputError
@@ -28,7 +31,7 @@ from arraylens.model.explanation import Argument, ExplainedStep, Explanation, Ra
 from arraylens.model.text import clip
 
 MAX_FIXES = 3
-MAX_TRIED = 16
+MAX_TRIED = 24
 """The rewrites that are explained in turn, for one error or for all of the hazards."""
 
 
@@ -47,10 +50,13 @@ class Outcome(NamedTuple):
         return applied[-1] if applied and applied[-1].result is None else None
 
 
-def explain(source: str, namespace: Mapping[str, object]) -> Explanation:
-    """Explain an expression or a simple assignment. Raises InputError if it cannot be read."""
+def explain(source: str, namespace: Mapping[str, object], trace: bool = False) -> Explanation:
+    """Explain an expression or a simple assignment. Raises InputError if it cannot be read.
+
+    Only with `trace` is the `forward` of a model that it calls run, on fake tensors.
+    """
     source = source.strip()
-    outcome = walk(source, namespace)
+    outcome = walk(source, namespace, trace)
     applied = outcome.evaluation.applied
     return Explanation(
         source,
@@ -64,9 +70,9 @@ def explain(source: str, namespace: Mapping[str, object]) -> Explanation:
     )
 
 
-def walk(source: str, namespace: Mapping[str, object]) -> Outcome:
+def walk(source: str, namespace: Mapping[str, object], trace: bool = False) -> Outcome:
     """Predict the source, and no more: no sentences, hazards or fixes."""
-    evaluation = Evaluation(source, namespace)
+    evaluation = Evaluation(source, namespace, trace)
     try:
         with warnings.catch_warnings(action="ignore"):
             return Outcome(evaluation, evaluation.statement(_statement(source)))
@@ -120,9 +126,19 @@ def _step(applied: Applied, outcome: Outcome) -> ExplainedStep:
     drawing = rules.drawing_for(call, result)
     if result is None:
         rule = outcome.error.cause if outcome.error else outcome.unknown
-        return ExplainedStep(source, call.name, arguments, rule=rule or "", drawing=drawing)
-    found, rule = descriptor_of(result), rules.rule_for(call, result)
-    return ExplainedStep(source, call.name, arguments, found, result.memory, rule, drawing)
+        step = ExplainedStep(source, call.name, arguments, rule=rule or "", drawing=drawing)
+    else:
+        found, rule = descriptor_of(result), rules.rule_for(call, result)
+        step = ExplainedStep(source, call.name, arguments, found, result.memory, rule, drawing)
+    if not isinstance(call, Invocation):
+        return step
+    mismatches = _mending().findings_for(call, outcome.evaluation.namespace)
+    return replace(step, layers=tuple(call.layers), mismatches=tuple(mismatches))
+
+
+def _mending() -> Any:
+    """It brings in the conversions, which no other explanation needs."""
+    return importlib.import_module(f"{__name__}.invoking.mending")
 
 
 def _found_hazards(outcome: Outcome) -> list[tuple[str, str, Applied]]:
@@ -157,8 +173,13 @@ def checked_fixes(outcome: Outcome) -> Iterator[Finding]:
 def cures_for(outcome: Outcome) -> Iterator[tuple[fixes.Rewrite, str]]:
     """The first few rewrites of a source that raises which are predicted to work."""
     if culprit := outcome.culprit:
-        working = _tried(outcome, fixes.for_error(culprit, outcome.evaluation))
-        yield from (found[:2] for found in itertools.islice(working, MAX_FIXES))
+        candidates, most = fixes.for_error(culprit, outcome.evaluation), MAX_FIXES
+        if isinstance(culprit.call, Invocation):
+            candidates, most = (
+                _mending().rewrites_for(culprit.call, outcome.evaluation.namespace),
+                1,
+            )
+        yield from (found[:2] for found in itertools.islice(_tried(outcome, candidates), most))
 
 
 def _tried(
@@ -173,7 +194,8 @@ def _tried(
         text, imports, bound = found
         seen.add(text)
         try:
-            after = walk(text, collections.ChainMap(bound, evaluation.namespace))  # type: ignore[arg-type]
+            namespace = collections.ChainMap(bound, evaluation.namespace)  # type: ignore[arg-type]
+            after = walk(text, namespace, evaluation.trace)
         except InputError:  # the rewrite made it too long
             continue
         if after.result is not None or (after.unknown and _gets_past(outcome, after)):
@@ -187,4 +209,21 @@ def _gets_past(before: Outcome, after: Outcome) -> bool:
     old, new = before.evaluation, after.evaluation
     start, stop = old.span(before.culprit.node)
     grown = len(new.source.encode()) - len(old.source.encode())
-    return any(step.result and new.span(step.node) == (start, stop + grown) for step in new.applied)
+    passed = (
+        step.node
+        for step in new.applied
+        if step.result or (isinstance(step.call, Invocation) and step.call.accepted)
+    )
+    return (start, stop + grown) in map(new.span, passed)
+
+
+def _export(found: Explanation) -> Any:
+    try:
+        exporter = capability("onnx", "export")
+    except ImportError:
+        raise InputError("to_onnx() needs onnx. Get it with: pip install onnx") from None
+    assert exporter
+    return exporter.model_for(found)
+
+
+Explanation.exporter = _export

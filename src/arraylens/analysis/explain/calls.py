@@ -9,7 +9,7 @@ from arraylens.analysis.explain.operations import FAMILIES, SYNONYMS, functions_
 from arraylens.analysis.explain.terms import term_for
 from arraylens.libraries.introspect import MISSING, class_attribute, instance_dict
 from arraylens.libraries.registry import LIBRARIES
-from arraylens.libraries.standin import Call, Family, Term, UnpredictableError
+from arraylens.libraries.standin import Call, Family, Term
 
 _UFUNC_METHODS = ("reduce", "accumulate", "outer")
 
@@ -31,18 +31,16 @@ def callee_of(source: str, base: Term, name: str) -> Callee:
     return Callee(source, members.attribute(base, name))
 
 
-def call_for(callee: Callee, arguments: list[Term], keywords: dict[str, Term]) -> Call | Term:
-    """The operation to predict, or the result at once where metadata or plain Python gives it."""
+def call_for(
+    callee: Callee, arguments: list[Term], keywords: dict[str, Term]
+) -> Call | Term | None:
+    """The operation to predict, or the result at once where metadata or plain Python gives it.
+
+    It is None for a call that no allow-list has, such as one to a model or a user's function.
+    """
     if callee.method and terms.is_array(callee.term):
-        found = _method(callee.term, callee.method, arguments, keywords)
-    else:
-        found = _function(callee, arguments, keywords)
-    return found or unlisted(callee, arguments, keywords)
-
-
-def unlisted(callee: Callee, arguments: list[Term], keywords: dict[str, Term]) -> Call | Term:
-    """Every call that no allow-list has, such as one to a model or a user's function, ends here."""
-    raise UnpredictableError(f"{callee.source} is not an operation that can be predicted.")
+        return _method(callee.term, callee.method, arguments, keywords)
+    return _function(callee, arguments, keywords)
 
 
 def _method(

@@ -5,15 +5,16 @@ import builtins
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from arraylens.analysis.explain import members, python, terms
+from arraylens.analysis.explain import mappings, members, python, terms
 from arraylens.analysis.explain.calls import Callee, call_for, callee_of
 from arraylens.analysis.explain.indexing import index_call
+from arraylens.analysis.explain.invoking import invocation_for
 from arraylens.analysis.explain.operations import ATTRIBUTES, FAMILIES, OPERATORS
 from arraylens.analysis.explain.predict import predict
 from arraylens.analysis.explain.terms import term_for
 from arraylens.analysis.paths import look_up
 from arraylens.libraries.introspect import MISSING
-from arraylens.libraries.standin import Call, Term, UnpredictableError
+from arraylens.libraries.standin import Call, Term, UnpredictableError, WouldRaiseError
 from arraylens.model.errors import InputError
 
 MAX_DEPTH = 100
@@ -36,10 +37,13 @@ class Applied(NamedTuple):
 
 
 class Evaluation:
-    """One walk. It raises what `predict` does, and `applied` then ends with the culprit."""
+    """One walk. It raises what `predict` does, and `applied` then ends with the culprit.
 
-    def __init__(self, source: str, namespace: Mapping[str, object]) -> None:
-        self.source, self.namespace = source, namespace
+    Only with `trace` does it run a model's `forward`.
+    """
+
+    def __init__(self, source: str, namespace: Mapping[str, object], trace: bool = False) -> None:
+        self.source, self.namespace, self.trace = source, namespace, trace
         self.applied: list[Applied] = []
         self._lines = source.encode().splitlines(keepends=True)
         self._depth = 0
@@ -117,20 +121,31 @@ class Evaluation:
                 known = all(item.value is not MISSING for item in items)
                 whole = cls(item.value for item in items) if known else MISSING
                 return Term("", cls, whole, items=items)
+            case ast.Dict(keys, values):
+                return self._dict(keys, values)
         reason = _SYNTAX.get(type(node), "This kind of expression is not predicted")
         raise UnpredictableError(f"{reason}.")
+
+    def _dict(self, keys: list[ast.expr | None], values: list[ast.expr]) -> Term:
+        entries: dict[str, Term] = {}
+        for key, value in zip(keys, values, strict=True):
+            if key is None:
+                entries |= mappings.spread(self.term(value))
+            else:
+                entries[mappings.key_of(self.term(key))] = self.term(value)
+        return mappings.mapping(entries)
 
     def _terms(self, nodes: list[ast.expr]) -> list[Term]:
         found = []
         for node in nodes:
             if not isinstance(node, ast.Starred):
                 found.append(self.term(node))
-            elif (spread := self.term(node.value)).items is not None or members.is_indexable(
-                spread
-            ):
-                found += terms.items_of(spread)
-            else:
+                continue
+            spread = self.term(node.value)
+            listed = spread.items is not None and not issubclass(spread.cls, dict)
+            if not (listed or members.is_indexable(spread)):
                 raise UnpredictableError(f"{spread.source} is not iterated over.")
+            found += terms.items_of(spread)
         return found
 
     def _apply(self, node: ast.AST, call: Call, sort: bool = True) -> Term:
@@ -138,7 +153,7 @@ class Evaluation:
         self.applied.append(applied)
         if sort:
             terms.sort_arguments(call)
-        result = predict(call)
+        result: Term = call.function(call) if call.family == "invoke" else predict(call)
         self.applied[-1] = Applied(applied.source, node, call, result)
         result.source = applied.source
         result.step = len(self.applied) - 1
@@ -188,10 +203,17 @@ class Evaluation:
     def _call(self, node: ast.Call) -> Term:
         callee = self._callee(node.func)
         arguments = self._terms(node.args)
-        if any(keyword.arg is None for keyword in node.keywords):
-            raise UnpredictableError("Keywords passed with ** are not predicted.")
-        keywords = {keyword.arg or "": self.term(keyword.value) for keyword in node.keywords}
+        keywords: dict[str, Term] = {}
+        for keyword in node.keywords:
+            term = self.term(keyword.value)
+            more = {keyword.arg: term} if keyword.arg else mappings.spread(term)
+            for name in more.keys() & keywords.keys():
+                raise WouldRaiseError("TypeError", f"got multiple values for keyword {name!r}")
+            keywords |= more
         found = call_for(callee, arguments, keywords)
+        if found is None:
+            invocation = invocation_for(callee, arguments, keywords, self.trace)
+            return self._apply(node, invocation, sort=False)
         return found if isinstance(found, Term) else self._apply(node, found)
 
     def _callee(self, node: ast.expr) -> Callee:

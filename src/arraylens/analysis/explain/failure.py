@@ -27,12 +27,11 @@ from arraylens.analysis.explain import (
 )
 from arraylens.analysis.explain.causes import evident_cause
 from arraylens.analysis.explain.evaluate import Evaluation
-from arraylens.analysis.explain.probe import first_line
 from arraylens.analysis.explain.terms import is_array
 from arraylens.libraries.introspect import MISSING
 from arraylens.libraries.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.model.descriptor import Descriptor, Finding
-from arraylens.model.errors import InputError
+from arraylens.model.errors import InputError, first_line
 from arraylens.model.explanation import Diagnosis, Raised
 from arraylens.model.text import clip
 

@@ -22,7 +22,7 @@ Edits = dict[ast.AST | None, str]
 class Rewrite(NamedTuple):
     """Templates to put in the place of nodes. `{0}` is the node, and `{module}` is `library`.
 
-    In the message, `{}` stands for the `terms`.
+    In the message, `{}` stands for the `terms`. Code that is written out brings its own `imports`.
     """
 
     code: str
@@ -30,6 +30,7 @@ class Rewrite(NamedTuple):
     edits: Edits
     terms: Sequence[Term] = ()
     library: str | None = None
+    imports: tuple[str, ...] = ()
 
     @property
     def sentence(self) -> str:
@@ -49,8 +50,9 @@ def rewritten(
     evaluation: Evaluation, rewrite: Rewrite
 ) -> tuple[str, str, dict[str, object]] | None:
     """The new source, the import that it needs if any, and the name that the import binds."""
-    alias = imports = ""
-    bound: dict[str, object] = {}
+    alias, imports = "", "".join(f"{statement}\n" for statement in rewrite.imports)
+    words = [statement.split() for statement in rewrite.imports]
+    bound: dict[str, object] = {said[-1]: sys.modules.get(said[1]) for said in words}
     if rewrite.library and any("{module}" in template for template in rewrite.edits.values()):
         support = stand_ins(rewrite.library)
         path, usual = support.imported if support else ("", "")

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from arraylens.analysis import paths
-from arraylens.analysis.explain import python, terms
+from arraylens.analysis.explain import mappings, python, terms
 from arraylens.analysis.explain.operations import FAMILIES
 from arraylens.analysis.explain.probe import make
 from arraylens.analysis.explain.terms import term_for
@@ -52,7 +52,7 @@ def lengths_of(term: Term) -> tuple[int, ...]:
 
 def attribute(base: Term, name: str) -> Term:
     """An attribute that is not an operation. A mistyped one raises InputError."""
-    if base.items is not None and base.state and name in base.state:
+    if base.items is not None and base.state and name in base.state and base.cls is not dict:
         return dataclasses.replace(base.items[int(base.state.index(name))])
     is_property = defines(base, name) and not callable(class_attribute(base.cls, name))
     if name in _METADATA and is_property and terms.is_array(base):
@@ -74,6 +74,13 @@ def attribute(base: Term, name: str) -> Term:
 def item(base: Term, key: Term) -> Term | None:
     """An item that is stored, or None if an array is being indexed."""
     if base.items is not None and base.value is MISSING:
+        if issubclass(base.cls, dict) and key.cls is str and key.value in base.state:
+            return dataclasses.replace(base.items[int(base.state.index(key.value))])
+        # Of dicts, only transformers' outputs take a position.
+        if issubclass(base.cls, dict) and (
+            key.cls is str or package_of(base.cls) != "transformers"
+        ):
+            raise UnpredictableError(f"{base.source} is not known to have the key {key.source}.")
         chosen: Term | list[Term] = python.compute(
             "index", operator.getitem, [base.items, terms.constant(key)]
         )
@@ -86,6 +93,9 @@ def item(base: Term, key: Term) -> Term | None:
         return term_for(
             python.compute("index", operator.getitem, [base.value, terms.constant(key)]), ""
         )
+    wrapped = key.cls is str and package_of(base.cls) == "transformers"
+    if wrapped and (found := (mappings.entries_of(base) or {}).get(key.value)):
+        return term_for(found.value, "")
     literal = key.value is not MISSING and is_literal(key.value)
     if terms.is_array(base):
         by_label = base.found.kind == "frame" and base.value is not MISSING and key.cls is str

@@ -13,8 +13,8 @@ from typing import Any
 from arraylens.analysis.explain.results import Grow, Made, read
 from arraylens.analysis.explain.terms import support_of
 from arraylens.libraries.standin import Call, Term, UnpredictableError, WouldRaiseError
+from arraylens.model.errors import first_line
 from arraylens.model.miniature import Ints, Scale, scale_for, shrink_strides
-from arraylens.model.text import clip
 
 MAX_WORK = 2**22
 """The elements that an operation on stand-ins may touch."""
@@ -56,11 +56,6 @@ def _built(term: Term, made: Made) -> Any:
     if term.items is None:
         return term.value
     return (list if term.cls is list else tuple)(_built(item, made) for item in term.items)
-
-
-def first_line(error: BaseException) -> str:
-    """The start of an exception's message."""
-    return clip(str(error).strip().partition("\n")[0], 400)
 
 
 def make(term: Term, shape: Ints, strides: Ints | None) -> Any:

@@ -108,6 +108,8 @@ def items_of(term: Term) -> list[Term]:
         if len(term.value) > MAX_ITEMS:
             raise UnpredictableError(f"{term.source} has more than {MAX_ITEMS:,} items.")
         term.items = [term_for(item, f"{term.source}[{i}]") for i, item in enumerate(term.value)]
+        for item in term.items:
+            item.container = term
     return term.items
 
 

@@ -10,13 +10,22 @@ from arraylens.kernel.errors import diagnosis_of, last_error
 from arraylens.kernel.handlers import Context
 from arraylens.model.document import Block
 from arraylens.model.errors import InputError
-from arraylens.model.explanation import Explanation, library_name
+from arraylens.model.explanation import ExplainedStep, Explanation, library_name
 from arraylens.model.promotion import PromotionTable
 from arraylens.model.record import Record
 from arraylens.reports.layouts import explanation as layout
 from arraylens.reports.layouts.promotion import words
 
 OPERATORS = ("+", "-", "*", "/", "//", "%", "**", "@", "&", "==", "<", "+=")
+
+
+class LayerView(Record, frozen=True):
+    """A layer in words. `output` is empty for the one in which the trace stopped."""
+
+    path: str
+    type_name: str
+    output: str
+    size: str
 
 
 class StepView(Record, frozen=True):
@@ -26,15 +35,20 @@ class StepView(Record, frozen=True):
     outcome: str
     rule: str
     drawing: str | None = None
+    layers: tuple[LayerView, ...] = ()
 
 
 class Explained(Record, frozen=True):
-    """An explanation in words, or the `problem` with source that is perhaps still being typed."""
+    """An explanation in words, or the `problem` with source that is perhaps still being typed.
+
+    It is `traceable` if it stopped at a call to a model, whose code runs only when asked for.
+    """
 
     result: str = ""
     verdict: tuple[Block, ...] = ()
     steps: tuple[StepView, ...] = ()
     problem: str | None = None
+    traceable: bool = False
 
 
 class Completions(Record, frozen=True):
@@ -88,21 +102,27 @@ class FailedCell(Record, frozen=True):
     blocks: tuple[Block, ...] = ()
 
 
+def _step_view(step: ExplainedStep) -> StepView:
+    layers = tuple(LayerView(*row) for row in layout.layer_rows(step.layers))
+    rule = step.rule if step.result else ""
+    return StepView(step.source, layout.outcome(step), rule, step.drawing, layers)
+
+
 def _in_words(found: Explanation) -> Explained:
-    steps = (
-        StepView(step.source, layout.outcome(step), step.rule if step.result else "", step.drawing)
-        for step in found.steps
-    )
+    steps = map(_step_view, found.steps)
     result = layout.brief(found.result) if found.result else ""
     return Explained(result, tuple(layout.verdict(found)), tuple(steps))
 
 
-def expression(context: Context, source: str) -> Explained:
-    """Explain what the user has typed so far."""
+def expression(context: Context, source: str, trace: bool = False) -> Explained:
+    """Explain what the user has typed so far. `trace`, which runs a model's code, is a button's."""
     try:
-        return _in_words(explain(source, context.namespace))
+        found = explain(source, context.namespace, trace)
     except InputError as error:
         return Explained(problem=str(error))
+    if not trace and found.steps and found.steps[-1].operation == "forward":
+        return Explained(steps=tuple(map(_step_view, found.steps[:-1])), traceable=True)
+    return _in_words(found)
 
 
 def completions(context: Context, base: str) -> Completions:

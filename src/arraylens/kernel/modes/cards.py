@@ -61,7 +61,7 @@ def _explained(source: str, namespace: Namespace) -> Iterator[Block]:
     """The card for an expression. A mistyped key or attribute still raises its one line."""
     from arraylens.analysis.explain import explain  # loading the extension must stay quick
 
-    return explanation.card(explain(source, namespace))
+    return explanation.card(explain(source, namespace, trace=True))
 
 
 MODES = (Mode((), run, (ALL,)),)

@@ -73,7 +73,8 @@ def _training(model: torch.nn.Module) -> object:
     return _state_of(model).get("training")
 
 
-def _model_children(module: torch.nn.Module) -> list[tuple[Step, object]]:
+def children(module: torch.nn.Module) -> list[tuple[Step, object]]:
+    """A module's own parameters, buffers and modules, each with the step that leads to it."""
     parts = _parts(module)
     if is_a(module, _BY_POSITION) and all(name.isdecimal() for name, _ in parts):
         return [(Step("item", index), part) for index, (_, part) in enumerate(parts)]
@@ -86,7 +87,7 @@ def _model_child(module: torch.nn.Module, step: Step) -> object:
         return {**dict(_parts(module)), **_state_of(module)}[str(step.key)]
     if step.kind == "item" and type(step.key) is int and is_a(module, _BY_POSITION):
         return _parts(module)[step.key][1]
-    return dict(_model_children(module))[step]
+    return dict(children(module))[step]
 
 
 def _optimizer_children(optimizer: object) -> list[tuple[Step, object]]:
@@ -108,7 +109,7 @@ def _describe_optimizer(optimizer: object, thorough: bool) -> Descriptor:
     return describe_container(optimizer, thorough, "optimizer")
 
 
-_LISTED = listed_tree(_model_children)
+_LISTED = listed_tree(children)
 MODEL = Adapter(
     "torch",
     _describe_model,

@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Iterator
 
 from arraylens.model.descriptor import Descriptor, Fact, Finding
-from arraylens.model.document import Block, Code, Facts, Heading, Text
-from arraylens.model.explanation import Diagnosis, ExplainedStep, Explanation, Raised
+from arraylens.model.document import Block, Code, Facts, Heading, Table, Text
+from arraylens.model.explanation import Diagnosis, ExplainedStep, Explanation, Layer, Raised
+from arraylens.model.signature import as_declared
 from arraylens.model.text import bytes_text, clip
 from arraylens.reports import summary
 from arraylens.reports.layouts.descriptor import findings
 
+MAX_LAYERS = 400
+
 
 def brief(value: Descriptor, tags: bool = True) -> str:
     """What a value is, without its size: such as `float32[2, 3]  cuda:0  permuted`."""
-    what = summary.summary(value)
+    what = summary.summary(as_declared(value))
     if value.kind == "scalar":
         what = (
             f"Python {value.type_name}" if value.library == "builtins" else f"{value.dtype} scalar"
@@ -27,10 +30,30 @@ def outcome(step: ExplainedStep) -> str:
     if found is None:
         return ""
     size = "" if found.nbytes is None else bytes_text(found.nbytes)
-    place = "cpu" if found.device == "cpu" and found.kind != "scalar" else ""
-    parts = (f"{fact.label} {fact.text}" for fact in found.facts if found.kind == "sequence")
     cost = " ".join(filter(None, (size, step.memory)))
-    return "  ".join(filter(None, (", ".join(parts) or brief(found), place, cost)))
+    return "  ".join(filter(None, (_parts(found) or brief(found), cost)))
+
+
+def _parts(found: Descriptor) -> str:
+    """The arrays among several results."""
+    several = found.kind in ("sequence", "mapping")
+    return ", ".join(f"{fact.label} {fact.text}" for fact in found.facts if several)
+
+
+def layer_rows(layers: tuple[Layer, ...]) -> list[tuple[str, str, str, str]]:
+    """Each layer's path, class, output and new bytes. Of very many, the middle is left out."""
+    rows = [
+        (
+            layer.path,
+            layer.type_name,
+            _parts(layer.output) or brief(layer.output, tags=False) if layer.output else "",
+            bytes_text(layer.activation_bytes) if layer.activation_bytes else "",
+        )
+        for layer in layers
+    ]
+    if (unlisted := len(rows) - MAX_LAYERS) > 1:
+        rows[MAX_LAYERS // 2 : -MAX_LAYERS // 2] = [("…", "", f"{unlisted:,} more layers", "")]
+    return rows
 
 
 def _raised(error: Raised) -> Text:
@@ -48,6 +71,9 @@ def _step(step: ExplainedStep) -> Iterator[Block]:
         yield Text(step.rule)
     if step.drawing:
         yield Code(step.drawing, runs=False)
+    if step.layers:
+        rows = ((p, c, out or "(stops here)", n) for p, c, out, n in layer_rows(step.layers))
+        yield Table(("layer", "type", "output", "new"), tuple(rows), (3,))
 
 
 def verdict(found: Explanation) -> Iterator[Block]:
@@ -57,6 +83,9 @@ def verdict(found: Explanation) -> Iterator[Block]:
         if found.error.cause:
             yield Text(found.error.cause)
         yield from _fixes(found.fixes)
+        if not found.fixes and (partial := [m.fix for m in found.mismatches if m.fix]):
+            yield Text("Converting mends part of it:")
+            yield from map(Code, partial)
     if found.unknown:
         yield Text(f"Unknown. {found.unknown}")
         yield Text("%describe --run evaluates it for real.", "muted")

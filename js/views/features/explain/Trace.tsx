@@ -1,0 +1,36 @@
+import { useState } from "preact/hooks";
+import type { Explained } from "../../../protocol";
+import { Answer } from "../../controls";
+import { useCall } from "../../useCall";
+import { Outcome, Steps } from "./Steps";
+
+/** A call to a model. Its code runs on a press alone: not on typing, and not after a cell. */
+export function Trace({ source, before }: { source: string; before: Explained }) {
+  const [asked, setAsked] = useState(false);
+  const call = useCall("explain.expression", asked ? { source, trace: true } : null, false);
+  const press = () => {
+    if (!asked) setAsked(true);
+    else if (!call.pending) call.retry();
+  };
+  return (
+    <>
+      <p class="trace">
+        <button type="button" class="button" onClick={press} aria-busy={call.pending}>
+          {call.pending ? "Tracing…" : asked ? "Trace again" : "Trace the model"}
+        </button>
+        {call.stale && <span class="muted">A cell has run since.</span>}
+      </p>
+      {asked ? (
+        <Answer call={call}>{(explained) => <Outcome explained={explained} />}</Answer>
+      ) : (
+        <>
+          <p class="muted">
+            This runs the model's forward on fake tensors, to show each layer's output or the layer
+            that would fail. The model is left as it is.
+          </p>
+          <Steps explained={before} />
+        </>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,124 @@
+"""Writes the conversions that a failing call asks for. The caller explains each rewrite in turn."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from arraylens.analysis.conversions.goals import Request
+from arraylens.analysis.conversions.suggest import planned
+from arraylens.analysis.conversions.writing import Writer
+from arraylens.analysis.explain.fixes import Edits, Rewrite
+from arraylens.analysis.explain.invoking.invocation import Change, Invocation, described
+from arraylens.analysis.explain.rules import name_of, phrase
+from arraylens.analysis.explain.terms import is_sequence
+from arraylens.libraries.standin import Term
+from arraylens.model.conversion import Conversion
+from arraylens.model.descriptor import Finding
+from arraylens.model.errors import InputError
+from arraylens.model.explanation import library_name
+
+Namespace = Mapping[str, object]
+
+
+class _Mend(NamedTuple):
+    """The code to put in an argument's place, and what it does."""
+
+    code: str
+    words: str
+    imports: tuple[str, ...] = ()
+
+
+def findings_for(call: Invocation, namespace: Namespace) -> Iterator[Finding]:
+    """Each mismatch, with the conversion of its own argument."""
+    for code, message, change in call.mismatches:
+        conversion = _conversion(change, namespace) if change and change.library else None
+        yield Finding(code, message, conversion.cell if conversion else None)
+
+
+def rewrites_for(call: Invocation, namespace: Namespace) -> Iterator[Rewrite]:
+    """Each attempt on its own, and then the first two with one argument's axes rearranged."""
+    attempts = [_converted(changes, namespace) for changes in call.attempts]
+    yield from (_rewrite("convert", attempt) for attempt in attempts if attempt)
+    for term in call.misshapen:
+        rearrangements = _rearrangements(term, call.attempts[0])
+        for (code, action, suffix), attempt in itertools.product(rearrangements, attempts[:2]):
+            mend = attempt.get(term) or _Mend(Writer(term.source, namespace).variable.code, "")
+            words = " and ".join(filter(None, (mend.words, action.format(name_of(term)))))
+            yield _rewrite(code, attempt | {term: _Mend(mend.code + suffix, words, mend.imports)})
+
+
+def _conversion(change: Change, namespace: Namespace) -> Conversion | None:
+    term, *wanted = change
+    try:
+        found = planned(described(term), Request(*wanted), term.source, namespace)  # type: ignore[arg-type]
+    except InputError:
+        return None
+    return found[0] if found else None
+
+
+def _converted(changes: list[Change], namespace: Namespace) -> dict[Term, _Mend]:
+    """The code and the words for each change that is one."""
+    found = {}
+    for change in changes:
+        now = described(change.term)
+        moves = change.device not in (None, now.device or "cpu")
+        parts = (
+            change.library != now.library and library_name(change.library or ""),
+            change.dtype != (now.dtype and now.dtype.name) and change.dtype,
+            moves and f"on {change.device}",
+        )
+        if any(parts) or now.kind != "array":
+            goal = " ".join(part for part in parts if part) or "an array"
+            name = name_of(change.term)
+            only_moves = moves and not any(parts[:2])
+            words = f"move {name} to {change.device}" if only_moves else f"convert {name} to {goal}"
+            if conversion := _conversion(change, namespace):
+                found[change.term] = _Mend(conversion.code, words, conversion.missing_imports)
+    return found
+
+
+def _rearrangements(term: Term, changes: list[Change]) -> Iterator[tuple[str, str, str]]:
+    """The usual slips of shape: a code, the words and what to append."""
+    found = described(term)
+    shape = found.shape or ()
+    library = next((change.library for change in changes if change.term is term), found.library)
+    if len(shape) == 4:
+        method = "permute" if library == "torch" else "transpose"
+        yield "transpose", "put the channels of {} first", f".{method}(0, 3, 1, 2)"
+    if len(shape) > 1 and shape[-1] == 1:
+        yield "drop-axis", "drop the last axis of {}", "[..., 0]"
+    yield "add-axis", "give {} a batch axis", "[None]"
+    if shape:
+        yield "add-axis", "give {} an axis of length 1", "[:, None]"
+    if len(shape) in (2, 3):
+        swap = ".T" if len(shape) == 2 else ".swapaxes(1, 2)"
+        yield "transpose", "swap the last two axes of {}", swap
+    if len(shape) > 2 and isinstance(shape[0], int):
+        yield "reshape", "flatten each row of {}", f".reshape({shape[0]}, -1)"
+
+
+def _rewrite(code: str, mends: dict[Term, _Mend]) -> Rewrite:
+    said = phrase([mend.words for mend in mends.values()])
+    imports = dict.fromkeys(line for mend in mends.values() for line in mend.imports)
+    edits = _edits({term: mend.code for term, mend in mends.items()})
+    return Rewrite(code, f"{said[0].upper()}{said[1:]}.", edits, imports=tuple(imports))
+
+
+def _edits(codes: dict[Term, str]) -> Edits:
+    """A member of a stored container is not in the source, so the container is written out anew."""
+    inner = [term for term in codes if term.node is None and term.container]
+    if not inner:
+        return {term.node: code for term, code in codes.items()}
+    whole = max(inner, key=lambda term: len(term.source)).container
+    assert whole
+    items = whole.items or []
+    if is_sequence(whole):
+        listed = ", ".join(codes.get(item, item.source) for item in items)
+        text = f"[{listed}]" if whole.cls is list else f"({listed},)"
+    else:
+        pairs = zip(whole.state, items, strict=True)
+        changed = ", ".join(f"{key!r}: {codes[item]}" for key, item in pairs if item in codes)
+        text = f"{{**{whole.source}, {changed}}}"
+    return _edits(
+        {t: code for t, code in codes.items() if t.container is not whole} | {whole: text}
+    )

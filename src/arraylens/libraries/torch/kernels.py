@@ -1,0 +1,98 @@
+"""Asks the real kernels what fake tensors do not: whether they take these dtypes and devices.
+
+Each operator is applied to real tensors of one element. Only those known to check their shapes
+are, since a kernel that trusts its caller could read past so small a tensor.
+"""
+
+import re
+from typing import Any
+
+import torch
+
+from arraylens.libraries.standin import UnpredictableError
+from arraylens.libraries.torch.devices import for_stand_in
+from arraylens.libraries.torch.tensors import unobserved
+
+INDEXING = frozenset(
+    """embedding gather index index_add index_put index_select nll_loss_forward nll_loss2d_forward
+    scatter scatter_add""".split()  # noqa: SIM905
+)
+_CHECKED = INDEXING | frozenset(
+    """_adaptive_avg_pool2d _adaptive_avg_pool3d _batch_norm_no_update _batch_norm_with_update
+    _log_softmax _native_batch_norm_legit _native_batch_norm_legit_no_training _prelu_kernel
+    _safe_softmax _scaled_dot_product_flash_attention_for_cpu _softmax adaptive_max_pool2d addbmm
+    addmm addmv amax amin argmax argmin avg_pool2d avg_pool3d baddbmm binary_cross_entropy
+    binary_cross_entropy_with_logits bmm cat convolution copy cudnn_batch_norm cumsum dot elu fill
+    gelu grid_sampler_2d hardsigmoid hardswish hardtanh huber_loss leaky_relu linalg_vector_norm
+    log_sigmoid_forward masked_fill max max_pool2d_with_indices max_pool3d_with_indices mean min mm
+    mse_loss mv native_batch_norm native_group_norm native_layer_norm silu smooth_l1_loss softplus
+    stack std sum topk upsample_bicubic2d upsample_bilinear2d upsample_nearest2d var
+    where""".split()  # noqa: SIM905
+)
+_SHRUNK = {
+    **dict.fromkeys(("padding", "output_padding"), 0),
+    **dict.fromkeys(("groups", "group", "kernel_size", "normalized_shape", "output_size"), 1),
+    **dict.fromkeys(("N", "C", "HxW", "k"), 1),
+}
+"""What each argument that says a length becomes, by its name in the operator's schema."""
+
+_REFUSAL = re.compile(
+    r"type|device|implemented for|\bcast\b|bool|float|double|\blong\b|\bhalf\b", re.IGNORECASE
+)
+
+
+def name_of(operator: Any) -> str:
+    """An operator's name, which is the same for its in-place form."""
+    return str(operator.overloadpacket.__name__).removesuffix("_")
+
+
+def check(operator: Any, arguments: Any, keywords: Any, tensors: list[torch.Tensor]) -> bool:
+    """Whether the real operator took the dtypes and devices of its fake `tensors`.
+
+    If it refused them, this raises what it did.
+    """
+    name = name_of(operator)
+    if name not in _CHECKED and torch.Tag.pointwise not in operator.tags:
+        floats = {str(t.dtype).removeprefix("torch.") for t in tensors if t.is_floating_point()}
+        if len(floats) > 1:
+            mixture = " with ".join(sorted(floats))
+            raise UnpredictableError(f"Only the real {name} can show whether it takes {mixture}.")
+        return False
+    _check_devices(name, tensors)
+    given = dict(zip((a.name for a in operator._schema.arguments), arguments, strict=False))
+    places = {id(tensor): for_stand_in(str(tensor.device)) for tensor in tensors}
+
+    def small(value: Any, length: int | None) -> Any:
+        if isinstance(value, list | tuple):
+            return [small(part, length) for part in value]
+        if isinstance(value, torch.Tensor):
+            shape = [min(n, 1) for n in value.shape]
+            fill = int(value.dtype.is_floating_point)
+            return torch.full(shape, fill, dtype=value.dtype, device=places[id(value)])
+        return length if length is not None and type(value) is int else value
+
+    try:
+        with unobserved(), torch._C._DisableTorchDispatch(), torch._C._DisableAutocast():
+            operator(
+                *[small(value, _SHRUNK.get(key)) for key, value in given.items()],
+                **{key: small(value, _SHRUNK.get(key)) for key, value in keywords.items()},
+            )
+    except Exception as error:
+        if is_refusal(error):
+            raise
+        return False
+    return True
+
+
+def is_refusal(error: Exception) -> bool:
+    """Whether an error is over a dtype or a device. Any other may come from the shrinking."""
+    return bool(_REFUSAL.search(str(error)))
+
+
+def _check_devices(name: str, tensors: list[torch.Tensor]) -> None:
+    """Stand-ins for a device that is out of reach lie on the CPU, so they cannot show a mixture."""
+    devices = dict.fromkeys(str(t.device) for t in tensors if t.ndim or t.device.type != "cpu")
+    away = any(for_stand_in(device) != device for device in devices)
+    if away and len(devices) > 1 and name not in ("copy", "index", "index_put"):
+        found = f"found at least two devices, {' and '.join(devices)}!"
+        raise RuntimeError(f"Expected all tensors to be on the same device, but {found}")

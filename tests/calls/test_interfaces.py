@@ -1,0 +1,55 @@
+"""The magic traces a model. The panel does so only when its button asks."""
+
+import json
+
+import pytest
+
+from arraylens import explain
+
+SETUP = """
+import os, torch
+from jaxtyping import Float
+class Net(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = torch.nn.ModuleDict({"<b>": torch.nn.Linear(3, 2)})
+    def forward(self, x):
+        os.mkdir(f"ran{len(os.listdir())}")
+        return self.layers["<b>"](x)
+def double(x: Float[torch.Tensor, "n 3"]) -> Float[torch.Tensor, "n 6"]: ...
+net, x = Net(), torch.ones(4, 3)
+"""
+
+
+@pytest.fixture
+def runs(shell, tmp_path):
+    shell.run(SETUP)
+    return lambda: len(list(tmp_path.glob("ran*")))
+
+
+def test_the_magic_lists_the_layers_as_text(shell, runs):
+    assert "net.layers['<b>']  Linear  float32[4, 2]  32 B" in shell.describe("net(x)")
+    assert runs() == 1
+    assert "<b>" not in shell.describe("net(x)", "text/html")
+    assert "Tensor Float[n, 3]" in shell.describe("double")
+    assert "Float[4, 6]" in shell.describe("double(x)")
+    assert json.dumps(explain("net(x)").to_dict(), allow_nan=False)
+
+
+def test_nothing_but_the_button_runs_a_model_from_the_panel(shell, panel, runs):
+    assert panel.call("explain.expression", source="net(x * 2).sum()")["traceable"]
+    panel.call("explain.completions", base="net(x)")
+    panel.call("explain.operators", path="x", other="net(x)")
+    panel.call("explain.libraries", path="x", other="net(x)", op="+", everything=False)
+    assert explain("net(x)", trace=False).unknown
+    assert runs() == 0
+    shell.run("net(x.double())", fails=True)
+    assert panel.call("explain.failure")["blocks"]
+    assert runs() == 1
+    traced = panel.call("explain.expression", source="net(x)", trace=True)
+    assert [layer["path"] for layer in traced["steps"][0]["layers"]] == ["net.layers['<b>']", "net"]
+
+
+def test_the_panel_checks_a_function_as_you_type_and_shows_its_signature(panel, runs):
+    assert panel.call("explain.expression", source="double(x)")["result"] == "Float[4, 6]"
+    assert "tensor x" in json.dumps(panel.call("details.describe", path="double"))

@@ -1,0 +1,307 @@
+"""Traces against real forward passes."""
+
+import contextlib
+import copy
+import itertools
+import warnings
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from torch import nn
+from torch._subclasses import FakeTensorMode
+from torch.nn.functional import scaled_dot_product_attention as attention
+
+from arraylens import explain
+
+
+class Apply(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, *given):
+        return self.function(*given)
+
+
+def convolutional():
+    return nn.Sequential(
+        *(nn.Conv2d(3, 8, 3, padding=1), nn.BatchNorm2d(8), nn.ReLU(inplace=True), nn.MaxPool2d(2)),
+        nn.Sequential(nn.Conv2d(8, 8, 3, groups=4), nn.GroupNorm(2, 8), nn.Dropout()),
+        *(nn.Flatten(), nn.Linear(8 * 6 * 6, 10)),
+    )
+
+
+MODELS = {
+    "convolutional": (convolutional, [(4, 3, 16, 16)]),
+    "lstm": (lambda: nn.LSTM(5, 7, 2, bidirectional=True), [(6, 2, 5)]),
+    "gru": (lambda: nn.GRU(5, 7, batch_first=True), [(2, 3, 5)]),
+    "transformer": (
+        lambda: nn.Transformer(8, 2, 1, 1, 16, batch_first=True),
+        [(2, 5, 8), (2, 3, 8)],
+    ),
+}
+CONTEXTS = {
+    "plain": contextlib.nullcontext,
+    "no_grad": torch.no_grad,
+    "inference": torch.inference_mode,
+    "autocast": lambda: torch.autocast("cpu", torch.bfloat16),
+}
+
+
+def arrays_in(value):
+    leaves = torch.utils._pytree.tree_leaves(value)
+    return [f"{str(t.dtype)[6:]}{list(t.shape)}" for t in leaves if isinstance(t, torch.Tensor)]
+
+
+def shown(found):
+    if found.kind == "array":
+        return [f"{found.dtype}{list(found.shape)}"]
+    return [fact.text for fact in found.facts]
+
+
+def really(source, namespace):
+    """The class and the output of each layer as it returns, and the result or the error."""
+    visits = []
+
+    def record(module, _, output):
+        visits.append((type(module).__name__, arrays_in(output)))
+
+    fast = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)  # it skips the inner layers
+    with (
+        nn.modules.module.register_module_forward_hook(record),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        try:
+            return visits, eval(source, dict(namespace))
+        except Exception as error:
+            return visits, error
+        finally:
+            torch.backends.mha.set_fastpath_enabled(fast)
+
+
+def check_trace(source, namespace):
+    found = explain(source, namespace)
+    visits, real = really(source, namespace)
+    assert found.unknown is None
+    assert [(x.type_name, shown(x.output)) for x in found.layers if x.output] == visits
+    if isinstance(real, Exception):
+        assert found.error, real
+        assert found.error.type == type(real).__name__
+        for fix in found.fixes:
+            exec(fix.fix, dict(namespace))
+    else:
+        assert found.result, found.error
+        assert shown(found.result) == arrays_in(real)
+        if isinstance(real, torch.Tensor):
+            assert found.result.requires_grad == real.requires_grad
+    return found
+
+
+@pytest.mark.parametrize("context", CONTEXTS)
+@pytest.mark.parametrize("name", MODELS)
+def test_each_layer_gives_what_it_does_in_a_real_pass(name, context):
+    build, shapes = MODELS[name]
+    for training, dtype in ((True, torch.float32), (False, torch.float32), (False, torch.float64)):
+        batch = [torch.rand(shape, dtype=dtype) for shape in shapes]
+        with CONTEXTS[context]():
+            check_trace("model(*batch)", {"model": build().train(training), "batch": batch})
+
+
+LAYERS = [
+    (nn.Linear(4, 2), (3, 4)),
+    (nn.Linear(4, 2, bias=False), (2, 3, 4)),
+    (nn.Bilinear(4, 4, 2), (3, 4), (3, 4)),
+    (nn.Conv1d(4, 4, 3, groups=2, bias=False), (2, 4, 9)),
+    (nn.ConvTranspose2d(2, 3, 3, 2, 1, 1), (1, 2, 4, 4)),
+    (nn.BatchNorm1d(4), (3, 4)),
+    (nn.InstanceNorm1d(4, affine=True), (3, 4, 5)),
+    (nn.LayerNorm(4), (3, 4)),
+    (nn.RMSNorm(4), (3, 4)),
+    (nn.GroupNorm(2, 4), (3, 4)),
+    (nn.PReLU(), (3, 4)),
+    (nn.Embedding(5, 4), (3,)),
+    (nn.AvgPool2d(3, padding=1), (1, 2, 4, 4)),
+    (nn.AdaptiveAvgPool2d(3), (1, 2, 4, 4)),
+    (nn.Upsample(scale_factor=2, mode="bilinear"), (1, 2, 4, 4)),
+    (nn.Softmax(1), (3, 4)),
+    (nn.GELU(), (3, 4)),
+    (nn.Dropout(), (3, 4)),
+    (nn.MSELoss(), (3, 4), (3, 4)),
+    (nn.BCELoss(), (3, 4), (3, 4)),
+    (nn.BCEWithLogitsLoss(), (3, 4), (3, 4)),
+    (nn.CrossEntropyLoss(), (3, 4), (3,)),
+    (Apply(lambda q, k: attention(q, k, k)), (1, 2, 3, 4), (1, 2, 3, 4)),
+    (Apply(lambda x, m: x.masked_fill(m, -1e9)), (3, 4), (3, 4)),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("layer", "shapes"), [(x[0], x[1:]) for x in LAYERS], ids=str)
+def test_the_real_kernels_decide_which_dtypes_a_layer_takes(layer, shapes):
+    dtypes = (torch.float32, torch.float64, torch.float16, torch.int64, torch.uint8, torch.bool)
+    pairs = itertools.product(dtypes[:3], dtypes) if shapes[1:] else zip(dtypes)
+    for chosen in pairs:
+        batch = [
+            torch.ones(shape, dtype=dtype) for shape, dtype in zip(shapes, chosen, strict=True)
+        ]
+        namespace = {"layer": copy.deepcopy(layer), "batch": batch}
+        found = explain("layer(*batch)", namespace)
+        if found.unknown:
+            assert "Only the real" in found.unknown
+            continue
+        real = really("layer(*batch)", namespace)[1]
+        if isinstance(real, Exception):
+            assert (found.error and found.error.type) == type(real).__name__, (chosen, real)
+        else:
+            assert found.result, (chosen, found.error)
+            assert shown(found.result) == arrays_in(real), chosen
+
+
+IMAGES = torch.ones(2, 3, 16, 16)
+
+
+@pytest.mark.parametrize(
+    ("batch", "cause", "fix"),
+    [
+        (IMAGES.double(), "(Conv2d): x is float64, but its weight is float32.", "net(x.float())"),
+        (IMAGES.numpy(), "net[0] (Conv2d): x is not a tensor.", "net(torch.from_numpy(x))"),
+        (IMAGES.byte().movedim(1, 3), "x is uint8", "net(x.float().permute(0, 3, 1, 2))"),
+        (IMAGES[:, :1], "it has in_channels=3, while x is float32[2, 1, 16, 16].", None),
+        (IMAGES[0], "net[1] (BatchNorm2d)", "net(x[None])"),
+        (IMAGES[..., :8], "in_features=288, while the input is float32[2, 96].", None),
+    ],
+)
+def test_the_failing_layer_is_named_with_the_cause_and_a_fix(batch, cause, fix):
+    found = check_trace("net(x)", {"net": convolutional(), "x": batch, "torch": torch})
+    assert cause in found.error.cause
+    assert found.layers[-1].output is None
+    assert [each.fix for each in found.fixes] == ([fix] if fix else [])
+
+
+def test_an_error_between_layers_has_the_real_kernels_message():
+    namespace = {"net": Apply(lambda a, b: a + b), "x": torch.ones(4, 30), "y": torch.ones(20)}
+    found = explain("net(x, y)", namespace)
+    assert found.error.message == str(really("net(x, y)", namespace)[1])
+    assert "x (4, 30) and y (20,) do not broadcast" in found.error.cause
+
+
+def test_labels_are_mended_in_a_loss_around_a_model():
+    namespace = {"net": nn.Linear(3, 5), "loss": nn.CrossEntropyLoss(), "x": torch.ones(2, 3)}
+    found = check_trace("loss(net(x), y)", namespace | {"y": torch.ones(2)})
+    assert found.fixes[0].fix == "loss(net(x), y.long())"
+
+
+def test_the_wrong_device():
+    with FakeTensorMode():
+        far, weight = torch.ones(2, 3, 16, 16, device="cuda"), torch.ones(2, 16, device="cuda")
+    there = nn.Linear(16, 2, bias=False)
+    there._parameters["weight"] = weight
+    namespace = {"net": convolutional(), "far": far, "there": there, "x": torch.ones(2, 16)}
+    found = explain("net(far)", namespace)
+    assert "net[0] (Conv2d): far is on cuda:0, but its weight is on cpu" in found.error.cause
+    assert found.fixes[0].fix == "net(far.cpu())"
+    assert "x is on cpu, but its weight is on cuda:0" in explain("there(x)", namespace).error.cause
+    assert explain("there(far)", namespace).result.device == "cuda:0"
+
+
+@pytest.mark.parametrize("move", [lambda x: x.cuda(), lambda x: x + torch.ones(2, device="cuda")])
+def test_a_device_that_is_not_in_use_is_not_started(move, monkeypatch):
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: False)
+    found = explain("net(x)", {"net": Apply(move), "x": torch.ones(2, requires_grad=True)})
+    assert "starting cuda" in found.unknown
+
+
+def test_activation_bytes_count_each_allocation_once():
+    net = nn.Sequential(
+        nn.Identity(), nn.Linear(4, 8), nn.ReLU(inplace=True), nn.Tanh(), nn.Flatten(0)
+    )
+    found = explain("net(x)", {"net": net, "x": torch.ones(10, 4)})
+    assert [layer.activation_bytes for layer in found.layers] == [0, 320, 0, 320, 0, 0]
+    assert [layer.path for layer in found.layers][-2:] == ["net[4]", "net"]
+    assert found.activation_bytes == 640
+
+
+def test_a_batch_that_no_memory_would_hold_is_traced():
+    x = torch.ones(1, 3, 16, 16).expand(2**30, -1, -1, -1)
+    found = explain("net(x * 2).softmax(1)", {"net": convolutional(), "x": x})
+    assert found.result.shape == (2**30, 10)
+    assert found.activation_bytes > 2**44
+
+
+def caught(x):
+    with contextlib.suppress(Exception):
+        return x[: int(x.sum())]
+    return x
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x if x.sum() > 0 else x[0],
+        lambda x: x[x > 0],
+        lambda x: x.tolist(),
+        lambda x: np.asarray(x),
+        lambda x: f"{x.sum():.2f}",
+        lambda x: torch.unique(x),
+        caught,
+    ],
+)
+def test_what_depends_on_values_is_unknown_with_the_layer(function):
+    net = nn.Sequential(nn.ReLU(), nn.Sequential(Apply(function), nn.Identity()))
+    found = explain("net(x)", {"net": net, "x": torch.ones(3)})
+    assert "net[1][0] (Apply)" in found.unknown
+    assert "values" in found.unknown
+    assert [layer.path for layer in found.layers] == ["net[0]", "net[1][0]"]
+
+
+def test_lazy_and_scripted_modules_are_unknown_and_a_compiled_one_is_not_compiled():
+    def backend(*_):
+        raise AssertionError
+
+    with warnings.catch_warnings(action="ignore"):
+        lazy, scripted = nn.LazyLinear(2), torch.jit.script(nn.Linear(3, 2))
+    namespace = {"lazy": lazy, "scripted": scripted, "x": torch.ones(3)}
+    namespace["compiled"] = torch.compile(nn.Linear(3, 2), backend=backend)
+    assert "lazy parameters" in explain("lazy(x)", namespace).unknown
+    assert lazy.has_uninitialized_params()
+    assert (type(lazy), lazy.in_features) == (nn.LazyLinear, 0)
+    assert "TorchScript" in explain("scripted(x)", namespace).unknown
+    assert explain("compiled(x)", namespace).result.shape == (2,)
+
+
+def test_a_models_own_hooks_and_forward_method_count():
+    net = nn.Linear(3, 2)
+    net.register_forward_hook(lambda _, __, output: output.double())
+    namespace = {"net": net, "x": torch.ones(3)}
+    assert explain("net(x)", namespace).result.dtype.name == "float64"
+    assert explain("net.forward(x)", namespace).result.dtype.name == "float32"
+
+
+def test_a_hugging_face_model_with_its_tokenizers_output():
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    model = transformers.AutoModel.from_pretrained(name)
+    tokenize = transformers.AutoTokenizer.from_pretrained(name)
+    texts = ["Will this input fit?", "Yes."]
+    namespace = {"model": model, "batch": tokenize(texts, padding=True, return_tensors="pt")}
+    namespace |= {"arrays": tokenize(texts, padding=True, return_tensors="np"), "torch": torch}
+    namespace["long"] = torch.ones(1, 600, dtype=torch.int64)
+    found = check_trace("model(**batch)", namespace)
+    assert "model.encoder.layer[5].output.dense" in [layer.path for layer in found.layers]
+    assert explain("model(**batch).last_hidden_state.mean(1)", namespace).result.shape == (2, 384)
+    assert found.hazards == ()
+    check_trace("model(batch['input_ids'], output_hidden_states=True)", namespace)
+    assert check_trace("model(**arrays)", namespace).fixes
+    assert check_trace("model(batch['input_ids'].float())", namespace).fixes
+    assert "model.embeddings" in check_trace("model(long)", namespace).error.cause
+
+
+@pytest.mark.gpu
+def test_on_cuda():
+    namespace = {"net": convolutional().cuda(), "x": torch.ones(2, 3, 16, 16)}
+    assert check_trace("net(x)", namespace).fixes
+    check_trace("net(x.cuda().double())", namespace)
+    with torch.autocast("cuda"):
+        assert check_trace("net(x.cuda())", namespace).result.dtype.name == "float16"
