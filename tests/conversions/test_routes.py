@@ -56,7 +56,7 @@ np.array([1, 2.5], object) | torch | torch.tensor(x.tolist())
 np.ones(2, 'u1,>f4') | pandas | pd.DataFrame(x.astype(x.dtype.newbyteorder('=')))
 np.ones(2, 'u1,f4') | pyarrow | pa.table({name: x[name] for name in x.dtype.names})
 np.ones(2, 'u1,f4') | torch | torch.from_numpy(np.stack([x[name] for name in x.dtype.names], 1, dtype=np.float32))
-np.ma.masked_equal([BIG, 0], 0) | pandas | pd.Series(pd.array(x))
+np.ma.masked_equal([BIG, 0], 0) | pandas | pd.Series(x.data, dtype='Int64').mask(x.mask)
 np.ma.masked_equal([7, 0], 0) | torch | torch.from_numpy(x.astype(np.float64).filled(np.nan))
 np.ma.masked_equal([7, 1], 0) | numpy | x.data
 torch.ones(2, 3).T | torch C | x.contiguous()

@@ -9,7 +9,7 @@ OPERATORS = ["+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "<<", "<", "=="
 SCALARS = ("2", "-1", "300", "0.5", "1e10", "True", "1j", "np.float64(2)", "np.int8(3)")
 
 SHARED = """
-    -{a} | ~{a} | abs({a}) | {a}.T | {a}.mT | {a}.real | {a}.conj() | {a}.flatten() | {a}.ravel()
+    -{a} | ~{a} | abs({a}) | {a}.T | {a}.real | {a}.conj() | {a}.flatten() | {a}.ravel()
     {a}.squeeze() | {a}.swapaxes({axis}, {axis}) | {a}.reshape({shape}) | {a}.reshape(-1)
     {a}[{key}] | {a}[{key}] | {a}[{key}] | {a}[{a} > 0] | {a}.sum() | {a}.mean({axis})
     {a}.any() | {a}.argmax({axis}) | {a}.cumsum({axis}) | {a}.clip(0, 1) | {a}.diagonal()
@@ -41,7 +41,8 @@ OWN = {
     "jnp": LIKE_NUMPY,
     "torch": """
         {a}.view({shape}) | {a}.view(-1) | {a}.expand({shape}) | {a}.t() | {a}.contiguous()
-        {a}.transpose({axis}, {axis}) | {a}.permute(2, 0, 1) | {a}.unsqueeze({axis}) | {a}.clone()
+        {a}.transpose({axis}, {axis}) | {a}.permute(2, 0, 1) | {a}.mT
+        {a}.unsqueeze({axis}) | {a}.clone()
         {a}.to(torch.{dtype}) | {a}.float() | {a}.sum(dim={axis}, keepdim=True) | {a}.type_as({b})
         {a}.max({axis}).values | {a}.softmax({axis}) | {a}.flatten(1) | {a}.view(torch.{dtype})
         torch.cat([{a}, {b}], dim={axis}) | {a}.expand_as({b}) | {a}.view_as({b}) | {a}.detach()

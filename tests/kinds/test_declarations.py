@@ -6,6 +6,7 @@ import typing
 import dace
 import dask.array as da
 import jax
+import jax.export
 import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
@@ -35,7 +36,7 @@ CASES = [
     *((np.zeros(2, t), "assert jaxtyping numpy.typing ONNX") for t in (">f4", "U2")),
     (np.zeros(2, ml_dtypes.bfloat16), "assert jaxtyping numpy.typing ONNX"),
     (np.zeros(2, "u1,f8")["f1"], "assert jaxtyping numpy.typing ONNX"),
-    (np.zeros(2, "T"), "assert jaxtyping ONNX"),
+    *([(np.zeros(2, "T"), "assert jaxtyping ONNX")] if np.__version__ >= "2" else []),
     (torch.zeros(2, 3).T, "assert jaxtyping DaCe ONNX"),
     (ON_DEVICE, "assert jaxtyping DaCe ONNX"),
     (torch.zeros(2, dtype=torch.float8_e4m3fn), "assert jaxtyping ONNX"),

@@ -9,6 +9,7 @@ import dask
 import dask.array as da
 import dask.dataframe as dd
 import jax
+import jax.export
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd

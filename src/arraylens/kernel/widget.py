@@ -7,7 +7,7 @@ import anywidget
 
 from arraylens.kernel.comm import handle_quietly
 from arraylens.kernel.session import Session
-from arraylens.kernel.shell import Namespace, namespace_or_default
+from arraylens.kernel.shell import Namespace, namespace_or_default, running_shell
 
 
 class Inspector(anywidget.AnyWidget):
@@ -22,7 +22,8 @@ class Inspector(anywidget.AnyWidget):
         self._session = Session(namespace_or_default(namespace), lambda t: self.send({"json": t}))
         super().__init__()
         self.on_msg(self._receive)
-        handle_quietly(self.comm, self._handle_msg)
+        if running_shell():  # other hosts, such as marimo, have comms of their own kind
+            handle_quietly(self.comm, self._handle_msg)
 
     def close(self) -> None:
         """Remove the panel and stop its updates."""

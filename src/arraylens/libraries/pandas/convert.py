@@ -8,6 +8,7 @@ from arraylens.libraries.moves import Goal, Library, Move, Recast, Trap, call, u
 from arraylens.libraries.numbers import common_number, has_nan, is_number
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.libraries.pandas import exports
+from arraylens.libraries.pandas.version import copies_on_write, is_3
 from arraylens.libraries.registry import loaded
 from arraylens.model.dtype import FLOAT64, OBJECT, DType, nullable
 from arraylens.model.spellings import MASKED, REALS, STANDARD
@@ -118,26 +119,39 @@ def _constructor(form: Form) -> str:
     return "$pd.DataFrame" if form.ndim == 2 else "$pd.Series"
 
 
+def _text_name() -> str:
+    return "'str'" if is_3() else "'string'"  # in pandas 2, 'str' turns None into 'None'
+
+
 def _from_numpy(form: Form, goal: Goal) -> Iterator[Move]:
     if form.ndim not in (1, 2) or not goal.takes(form.minus("shared")):
         return
     make, after = _constructor(form), form.into_columns("pandas")
     if form.has("missing") and form.dtype and form.dtype.name in MASKED:
-        code = "$pd.array($x)" if form.ndim == 1 else "dict(enumerate(map($pd.array, $x.T)))"
+        # pd.array(x) is shorter, but pandas 2 drops the mask.
+        code = f"{make}($x.data, dtype={MASKED[form.dtype.name]!r}).mask($x.mask)"
         masked = after.copied().plus("nullable", "scattered")
-        yield Move(f"{make}({code})", masked, "Turns the mask into NA.", True)
+        yield Move(code, masked, "Turns the mask into NA.", True)
     elif form.has("missing") and form.kinds <= {"float", "complex", "datetime", "timedelta"}:
         yield Move(f"{make}($x)", after.copied().as_nan(), "Puts NaN for the mask.", True)
     elif form.has("missing", "masked"):
         return
     elif form.kinds == {"string"}:
-        yield Move(f"{make}($x, dtype='str')", after.copied(), "Makes columns of text.", True)
+        yield Move(
+            f"{make}($x, dtype={_text_name()})", after.copied(), "Makes columns of text.", True
+        )
     elif form.holder == "frame" or goal.objections(form):
         why = goal.objections(form) or "Copies the values."
-        yield Move(f"{make}($x)", after.copied(), why, True)
+        code = call(make, "$x", copy=None if copies_on_write() else "True")
+        yield Move(code, after.copied(), why, True)
     else:
-        why = "Wraps the array. Without copy=False, pandas would copy it."
-        yield Move(f"{make}($x, copy=False)", after, why, None if OBJECT in form.dtypes else False)
+        code, why = f"{make}($x)", "Wraps the array."
+        if copies_on_write():
+            code, why = (
+                f"{make}($x, copy=False)",
+                f"{why} Without copy=False, pandas would copy it.",
+            )
+        yield Move(code, after, why, None if OBJECT in form.dtypes else False)
 
 
 def _from_numbers(form: Form, goal: Goal) -> Iterator[Move]:
@@ -162,7 +176,8 @@ def _from_objects(form: Form, goal: Goal) -> Iterator[Move]:
     if not form.numeric and form.ndim in (1, 2):
         texts = form.dtype == TEXT
         after = form.into_columns("pandas").copied(TEXT if texts else OBJECT)
-        code = call(_constructor(form), "$x", dtype=None if texts else "object")
+        name = "object" if not texts else None if is_3() else _text_name()
+        code = call(_constructor(form), "$x", dtype=name)
         yield Move(code, after, "Holds each item as it is.", True)
 
 

@@ -6,6 +6,7 @@ from arraylens.libraries.forms import Form
 from arraylens.libraries.moves import Goal, Move, Trap, call, encoding, listing, zero_filling
 from arraylens.libraries.numbers import common_number, has_nan, nan_carrier
 from arraylens.libraries.numpy import convert as numpy
+from arraylens.libraries.pandas.version import copies_on_write, is_3
 from arraylens.model.dtype import BOOL, FLOAT64, INT64, OBJECT, DType, temporal
 
 
@@ -18,8 +19,9 @@ def _export(form: Form, goal: Goal, dtype: DType, nan: bool = False) -> Iterator
     own = array.copied(dtype if cast else None)
     why = goal.why_cast(form, dtype) if cast else "Takes the values."
     code = call("$x.to_numpy", name, na_value=fill)
+    guard = ("read-only",) if copies_on_write() else ()
     if not (cast or form.has("scattered")):
-        first = Move(code, array.plus("read-only"), "Views the values.")
+        first = Move(code, array.plus(*guard), "Views the values.")
     elif (
         form.has("blocks")
         or not form.dtype
@@ -28,9 +30,9 @@ def _export(form: Form, goal: Goal, dtype: DType, nan: bool = False) -> Iterator
     ):
         first = Move(code, own, why, True)
     elif cast:  # pandas marks even this new array read-only
-        first = Move(code, own.plus("read-only"), why, True)
+        first = Move(code, own.plus(*guard), why, True)
     else:
-        first = Move(code, array.plus("read-only"), why, None)
+        first = Move(code, array.plus(*guard), why, None)
     yield first
     if refusal := goal.objections(first.form, "read-only", "shared", "reversed", "odd-strides"):
         code = call("$x.to_numpy", name, na_value=fill, copy="True")
@@ -56,7 +58,7 @@ def _numbers(form: Form, goal: Goal) -> Iterator[Move]:
             yield from _export(form, goal, dtype, gaps)
         elif goal.target.name == "numpy" and _zero(form) is not None:
             data = f"$x.fillna({_zero(form)}).to_numpy({dtype.name!r})"
-            if form.kinds <= {"int", "uint"}:
+            if form.kinds <= {"int", "uint"} and is_3():  # 2 writes into Arrow's buffer
                 data = f"$x.to_numpy({dtype.name!r}, na_value=0)"
             code, masked = f"$np.ma.array({data}, mask=$x.isna())", form.into("numpy").copied(dtype)
             yield Move(code, masked, "Masks the missing values.", form.surely_missing or None)

@@ -10,6 +10,7 @@ from arraylens.libraries.introspect import is_a
 from arraylens.libraries.numpy.pieces import piece_of
 from arraylens.libraries.pandas import internals
 from arraylens.libraries.pandas.columns import column_steps
+from arraylens.libraries.pandas.version import copies_on_write
 from arraylens.libraries.pieces import pieces_of
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.extent import Piece
@@ -18,7 +19,6 @@ from arraylens.model.path import Step
 
 _INDEX = Step("attribute", "index")
 _NEVER_WRITTEN = "pandas"  # indexes, categories and Arrow buffers are replaced, never changed
-_ALWAYS_COPIES = int(pd.__version__.partition(".")[0]) >= 3
 
 
 def pieces(value: Any) -> Iterator[Piece]:
@@ -33,7 +33,7 @@ def pieces(value: Any) -> Iterator[Piece]:
     if len(manager.axes) == 2:
         steps = column_steps(manager.axes[0], 0, len(manager.axes[0]))
     for block in manager.blocks:
-        family = id(block.refs) if _ALWAYS_COPIES or pd.options.mode.copy_on_write is True else None
+        family = id(block.refs) if copies_on_write() else None
         places = block.mgr_locs.as_array.tolist() if len(manager.axes) == 2 else [0]
         for piece in _pieces(block.values, None, family, None):
             for region, place in zip(_rows(piece.region), places, strict=True):
