@@ -1,5 +1,5 @@
 import type { Details, Finding, Table } from "../protocol";
-import { Snippet } from "./controls";
+import { Breakable, Snippet } from "./controls";
 
 export type Block = Details["blocks"][number];
 
@@ -49,7 +49,9 @@ function draw(block: Block) {
         <dl class="facts">
           {block.facts.map((fact) => [
             <dt key="label">{fact.label}</dt>,
-            <dd key="text">{fact.text}</dd>,
+            <dd key="text">
+              <Breakable text={fact.text} />
+            </dd>,
           ])}
         </dl>
       );

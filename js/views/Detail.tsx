@@ -7,6 +7,7 @@ import { Answer } from "./controls";
 import { integerText } from "./format";
 import { Layout } from "./Layout";
 import { RowHead } from "./RowHead";
+import { onRowKey } from "./rowKeys";
 import { useCall } from "./useCall";
 
 const PAGE = 50;
@@ -71,8 +72,8 @@ function Members({ details: { row, members } }: { details: Details }) {
           <button
             type="button"
             class="link"
-            disabled={start === 0}
-            onClick={() => setStart(start - PAGE)}
+            aria-disabled={start === 0}
+            onClick={() => setStart(Math.max(start - PAGE, 0))}
           >
             Previous
           </button>
@@ -82,8 +83,8 @@ function Members({ details: { row, members } }: { details: Details }) {
           <button
             type="button"
             class="link"
-            disabled={stop === members}
-            onClick={() => setStart(stop)}
+            aria-disabled={stop === members}
+            onClick={() => stop < members && setStart(stop)}
           >
             Next
           </button>
@@ -95,8 +96,19 @@ function Members({ details: { row, members } }: { details: Details }) {
 
 function Member({ row }: { row: Row }) {
   const [open, setOpen] = useState(false);
+  const onKeyDown = (event: KeyboardEvent) => {
+    const item = event.currentTarget as HTMLElement;
+    const items = [...(item.parentElement?.children ?? [])];
+    onRowKey(event, {
+      index: items.indexOf(item),
+      last: items.length - 1,
+      height: item.closest(".scroller")?.clientHeight ?? 0,
+      moveTo: (to) => items[to]?.querySelector("button")?.focus(),
+      setOpen,
+    });
+  };
   return (
-    <li>
+    <li onKeyDown={onKeyDown}>
       <RowHead row={row} open={open} onToggle={() => setOpen(!open)} />
       {open && <Detail path={row.path} />}
     </li>

@@ -83,7 +83,7 @@ export function Panel({ store, host, features, visible, live = true, view, onVie
           <span class="activity">
             {paused ? "paused" : state.busy && <span class="slow">busy</span>}
           </span>
-          {live && (
+          {live && (ready || paused) && (
             <IconButton
               label="Pause updates"
               icon="pause"

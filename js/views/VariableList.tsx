@@ -4,6 +4,7 @@ import type { Row } from "../protocol";
 import { useKernel } from "./context";
 import { Detail } from "./Detail";
 import { RowHead } from "./RowHead";
+import { onRowKey } from "./rowKeys";
 import { useVirtualizer } from "./useVirtualizer";
 
 /** In a narrow panel. Rows are measured as they come into view. */
@@ -58,31 +59,14 @@ export function VariableList({ rows, target }: Props) {
     head?.scrollIntoView({ block: active.name === target?.name ? "start" : "nearest" });
   }, [active]);
 
-  const onKeyDown = (event: KeyboardEvent, index: number, name: string) => {
-    const head = event.target as HTMLElement;
-    if (head.parentElement !== event.currentTarget) return;
-    const page = Math.floor((scroller.current?.clientHeight ?? 0) / head.offsetHeight);
-    const moves: Record<string, number> = {
-      ArrowUp: index - 1,
-      ArrowDown: index + 1,
-      PageUp: index - page,
-      PageDown: index + page,
-      Home: 0,
-      End: rows.length,
-    };
-    const to = moves[event.key];
-    if (to !== undefined) {
-      setActive({
-        name: rows[Math.max(0, Math.min(to, rows.length - 1))]?.path ?? name,
-        focus: true,
-      });
-    } else if (event.key === "ArrowRight" || event.key === "ArrowLeft") {
-      setRowOpen(name, event.key === "ArrowRight");
-    } else {
-      return;
-    }
-    event.preventDefault();
-  };
+  const onKeyDown = (event: KeyboardEvent, index: number, name: string) =>
+    onRowKey(event, {
+      index,
+      last: rows.length - 1,
+      height: scroller.current?.clientHeight ?? 0,
+      moveTo: (to) => setActive({ name: rows[to]?.path ?? name, focus: true }),
+      setOpen: (wanted) => setRowOpen(name, wanted),
+    });
 
   return (
     <div class="scroller" ref={scroller}>

@@ -38,6 +38,12 @@ export function CellLink({ cell: { id }, children }: { cell: Cell; children: Com
   );
 }
 
+/** Code that wraps at its punctuation, rather than in the middle of a name. */
+export function Breakable({ text }: { text: string }) {
+  const pieces = text.split(/(?<=[,(])|(?=\.[A-Za-z_]|\[['"])/);
+  return <>{pieces.map((piece, at) => [at > 0 && <wbr key={at} />, piece])}</>;
+}
+
 /** Python with Copy and, where the host can, Insert. It is never run for the user. */
 export function Snippet({ code }: { code: string }) {
   const { host } = usePanel();
@@ -62,7 +68,9 @@ export function Snippet({ code }: { code: string }) {
   };
   return (
     <div class="snippet">
-      <code>{code}</code>
+      <code>
+        <Breakable text={code} />
+      </code>
       <span class="actions">
         <button type="button" class="link" aria-live="polite" onClick={onCopy}>
           {copy}

@@ -3,7 +3,7 @@ import type { Cell } from "../../../protocol";
 import { Blocks } from "../../Blocks";
 import { Banner } from "../../containers";
 import { useKernel } from "../../context";
-import { CellLink } from "../../controls";
+import { Breakable, CellLink } from "../../controls";
 import { useCall } from "../../useCall";
 
 /** Why the last cell failed, if that was over an array. It goes when the next cell has run. */
@@ -24,7 +24,9 @@ export function FailureBanner() {
       isError
       onClose={() => setDismissed(cell)}
     >
-      <code class="step-source">{data.code}</code>
+      <code class="step-source">
+        <Breakable text={data.code ?? ""} />
+      </code>
       <p class="muted">{data.message}</p>
       <Blocks blocks={data.blocks} />
     </Banner>

@@ -3,7 +3,7 @@ import type { Store } from "../../../store";
 import { Blocks } from "../../Blocks";
 import { Banner } from "../../containers";
 import { usePanel } from "../../context";
-import { Answer, IconButton } from "../../controls";
+import { Answer, Breakable, IconButton } from "../../controls";
 import { useCall } from "../../useCall";
 import { Stale } from "./Stale";
 
@@ -38,7 +38,7 @@ function Search({ onRefresh, onClose }: { onRefresh(): void; onClose(): void }) 
               {hits.map(({ path, text }) => (
                 <li key={path}>
                   <button type="button" class="link mono" onClick={() => reveal(path)}>
-                    {path}
+                    <Breakable text={path} />{" "}
                   </button>
                   <div class="muted">{text}</div>
                 </li>

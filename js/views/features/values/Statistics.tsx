@@ -25,7 +25,9 @@ function Column({ profile }: { profile: Profile }) {
       <span class="name" title={profile.name}>
         {profile.name}
       </span>
-      <span class="origin">{profile.flaws || profile.dtype}</span>
+      <span class={profile.flaws ? "origin values-flaws" : "origin"}>
+        {profile.flaws || profile.dtype}
+      </span>
       <Bars bars={profile.bars ?? []} />
     </>
   );
