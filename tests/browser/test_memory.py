@@ -50,6 +50,7 @@ def test_the_memory_tab_finds_what_is_hidden_and_its_code_frees_it(lab):
     expect(lab.row("tail")).to_contain_text("Shares memory with base and marked['<b>'].")
     lab.tab("Memory")
     cpu.locator(".memory-bar > *").first.click()
+    lab.row("base").get_by_text("What deleting it frees").click()
     expect(lab.row("base")).to_contain_text("Deleting base alone frees nothing.")
 
 

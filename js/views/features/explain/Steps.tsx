@@ -1,5 +1,6 @@
 import type { Explained, LayerView } from "../../../protocol";
-import { Blocks } from "../../Blocks";
+import { Blocks, Phrases } from "../../Blocks";
+import { Breakable } from "../../controls";
 
 /** The result in one line, and then the explanation. */
 export function Outcome({ explained }: { explained: Explained }) {
@@ -22,8 +23,10 @@ export function Steps({ explained: { verdict = [], steps = [] } }: { explained: 
         <ol class="steps" aria-label="Steps">
           {steps.map(({ source, outcome, rule, drawing, layers }, index) => (
             <li key={index} class={outcome ? undefined : "stopped"}>
-              <code class="step-source">{source}</code>
-              {outcome && <div class="step-outcome mono">{outcome}</div>}
+              <code class="step-source">
+                <Breakable text={source} />
+              </code>
+              {outcome && <Phrases phrases={outcome.split("  ")} />}
               {rule && <div class="muted">{rule}</div>}
               {drawing && <pre>{drawing}</pre>}
               {layers && <Layers layers={layers} />}

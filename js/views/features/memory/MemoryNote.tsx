@@ -1,5 +1,6 @@
 import type { Details } from "../../../protocol";
 import { Blocks } from "../../Blocks";
+import { Fold } from "../../containers";
 import { Answer } from "../../controls";
 import { useCall } from "../../useCall";
 
@@ -12,7 +13,16 @@ export function MemoryNote({ details: { row } }: { details: Details }) {
   // It takes the whole map, but nobody asked for it, so the last answer stands in for progress.
   return (
     <Answer call={{ ...call, progress: undefined }}>
-      {({ blocks }) => <Blocks blocks={blocks} />}
+      {({ blocks, freeing = [], large }) => (
+        <>
+          <Blocks blocks={blocks} />
+          {freeing.length > 0 && (
+            <Fold key={large} summary="What deleting it frees" startsOpen={large}>
+              <Blocks blocks={freeing} />
+            </Fold>
+          )}
+        </>
+      )}
     </Answer>
   );
 }

@@ -28,7 +28,7 @@ function Column({ profile }: { profile: Profile }) {
       <span class={profile.flaws ? "origin values-flaws" : "origin"}>
         {profile.flaws || profile.dtype}
       </span>
-      <Bars bars={profile.bars ?? []} />
+      {profile.bars && profile.bars.length > 1 && <Bars bars={profile.bars} />}
     </>
   );
   return (
@@ -42,7 +42,7 @@ function Figures({ profile: { blocks, bars, ends = [], sample_note } }: { profil
   return (
     <>
       <Blocks blocks={blocks} />
-      {bars && (
+      {bars && bars.length > 1 && (
         <figure class="values-histogram" aria-label="Histogram">
           <Bars bars={bars} label={bars.map(({ title }) => title).join("; ")} />
           <figcaption>
