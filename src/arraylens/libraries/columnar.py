@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from arraylens.libraries.forms import TEXT, Form, Holder
-from arraylens.libraries.moves import Goal, Move, Trap
+from arraylens.libraries.moves import Goal, Move, Trap, unzoning
 from arraylens.libraries.numbers import has_nan, is_number
 from arraylens.libraries.registry import loaded
 from arraylens.model.dtype import FLOAT64, OBJECT, DType, temporal
@@ -92,8 +92,7 @@ def in_utc(code: str, form: Form, goal: Goal) -> Iterator[Move]:
     dtype = form.dtype
     if dtype and dtype.zone and dtype.unit and goal.wants_array:
         naive = form.into("numpy", "array", "read-only").typed(temporal("datetime", dtype.unit))
-        loss = f"The times are in UTC, and {dtype.zone} is lost."
-        yield Move(code, naive.minus("missing"), "NumPy's times have no zone.", None, loss)
+        yield unzoning(code, naive.minus("missing"), dtype.zone)
 
 
 def _is_numpy_backed(dtype: DType) -> bool:

@@ -68,6 +68,7 @@ class Library:
     shown: the dtype of a result, as the library writes it.
     caveat: what to know about a result.
     recast: the code that gives some of a frame's columns other dtypes.
+    table: the code that makes a frame of a dict of columns.
     lacking: what to know when it has no dtype that a value needs.
     package: what to install, if that is not its name.
     """
@@ -92,6 +93,7 @@ class Library:
     shown: Callable[[Form], DType | None] = lambda form: form.dtype
     caveat: Callable[[Form], str] = lambda form: ""
     recast: Callable[[list[Recast]], str] | None = None
+    table: str = ""
     lacking: str = ""
     package: str = ""
 
@@ -183,12 +185,13 @@ class Goal(NamedTuple):
         return f"Brings {', '.join(sorted(map(str, form.dtypes)))} to one dtype: {dtype}."
 
     def needs_numbers(self, form: Form) -> bool:
-        """Whether what is not a number has to be encoded as one."""
+        """Whether what is not a number has to be encoded as one, or is likely wanted so."""
         if form.numeric or not self.wants_array:
             return False
         if self.dtype:
             return self.dtype.kind != "object"
-        return not self.target.holds(OBJECT)
+        features = "categorical" in form.kinds or (form.holder == "frame" and bool(form.numbers))
+        return features or not self.target.holds(OBJECT)
 
     def allows_objects(self, form: Form) -> bool:
         """Whether Python objects were asked for, or are all that could keep the values."""
@@ -230,6 +233,14 @@ def padding(code: str, form: Form) -> Move:
 def encoding(code: str, form: Form, loses: str) -> Move:
     """A step that puts numbers for what is not one."""
     return Move(code, form, "Encodes what is not a number.", True, loses)
+
+
+def unzoning(code: str, naive: Form, zone: str) -> Move:
+    """The step that gives times in UTC, without their zone."""
+    lost = "no longer say so" if zone == "UTC" else f"{zone} is lost"
+    return Move(
+        code, naive, "NumPy's times have no zone.", None, f"The times are in UTC, and {lost}."
+    )
 
 
 def unpacking(code: str) -> Step:

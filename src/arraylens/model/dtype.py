@@ -1,5 +1,6 @@
 """An element type, in terms that no single library owns."""
 
+import functools
 import math
 import re
 import sys
@@ -255,6 +256,7 @@ def numeric(name: str, itemsize: int) -> DType:
     return DType(name, next(kinds, "other"), itemsize)
 
 
+@functools.cache
 def number(name: str) -> DType:
     """The dtype with one of `spellings.NUMBER_NAMES`. A narrow type is stored in a whole byte."""
     bits = 16 if name == "bits16" else DType(name, "other", 1).bits or 8

@@ -66,6 +66,8 @@ def library_of(found: Descriptor) -> Library:
     """The library whose steps a value starts from."""
     library = libraries().get(found.library or "")
     data = found.kind in ("array", "series", "index", "frame", "sequence")
+    if found.kind == "model":
+        raise InputError("A model converts in place, with its own .to(device, dtype).")
     if data and not library:
         raise InputError(f"No conversion starts from a {found.type_name}. Make it NumPy's first.")
     if not library or not (data or (found.kind == "scalar" and found.length is None)):
@@ -102,19 +104,21 @@ def start(found: Descriptor, request: Request) -> tuple[Form, Goal]:
 def _dtype(spec: object, target: Library) -> DType:
     if "list" in target.holders:
         raise InputError("A list has no dtype. Leave the dtype out, or name another target.")
-    choices = ", ".join(dtype.name for dtype in dtypes_of(target))
-    offer = f"The dtypes for {target.title} are {choices}."
     try:
         dtype = specs.dtype(spec)
     except InputError as error:
-        raise InputError(f"{error} {offer}") from None
+        raise InputError(f"{error} {_offer(target)}") from None
     dtype = CATEGORY if dtype.kind == "categorical" else dtype
     bare = plain(dtype)
     if dtype.byteorder or not (
         target.holds(bare) and (is_number(bare) or bare in dtypes_of(target))
     ):
-        raise InputError(f"No conversion ends in {dtype}. {target.lacking or offer}")
+        raise InputError(f"No conversion ends in {dtype}. {target.lacking or _offer(target)}")
     return bare
+
+
+def _offer(target: Library) -> str:
+    return f"The dtypes for {target.title} are {', '.join(d.name for d in dtypes_of(target))}."
 
 
 def _kind(device: str) -> str:

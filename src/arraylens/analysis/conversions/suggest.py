@@ -1,6 +1,7 @@
 """Plans the routes for a value, checks them on its elements, and picks those worth showing."""
 
 import contextlib
+import functools
 from collections.abc import Mapping
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from arraylens.analysis import paths
 from arraylens.analysis.conversions import goals, losses, wording
 from arraylens.analysis.conversions.goals import Request
 from arraylens.analysis.conversions.losses import Subject
+from arraylens.analysis.conversions.members import RANKS, by_column, by_key, gathered
 from arraylens.analysis.conversions.planner import Route, routes, trap_for
 from arraylens.analysis.conversions.wording import Evidence
 from arraylens.analysis.conversions.writing import Line, Writer
@@ -18,13 +20,12 @@ from arraylens.libraries.moves import Goal
 from arraylens.libraries.reading import UnreadableError
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.conversion import Conversion, Conversions
-from arraylens.model.descriptor import MAX_COLUMNS, Descriptor
+from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import OBJECT
-from arraylens.model.job import Job, portion
+from arraylens.model.job import Job
 
 MAX_SUGGESTIONS = 4
 
-_RANKS = {True: 0, None: 1, False: 2}
 _OWN_COPY = "Copies it, so that the result can be written to on its own."
 _EMPTY = {
     "lazy": "It is lazy. Collect it first.",
@@ -54,6 +55,9 @@ def suggesting(
     """The conversions of a value, as a job. Unless `read`, no array's elements are looked at."""
     writer = Writer(name, namespace)
     found = adapter_for(type(value)).describe(value, False)
+    convert = functools.partial(suggesting, request=request, namespace=namespace, read=read)
+    if found.kind == "mapping":
+        return (yield from by_key(value, request, writer, convert))
     form, goal = goals.start(found, request)
     goals.require(goal.target)
     if form.device == "meta" != goal.device:
@@ -76,7 +80,7 @@ def suggesting(
     options = routes(form, goal) if options is None else options
     offer = _offer(found, form, goal, options, evidence, writer)
     if offer.reason and form.holder == "frame" and goal.wants_array:
-        split = yield from _by_column(value, request, writer, namespace, read)
+        split = yield from by_column(value, writer, convert)
         offer = replace(offer, split=split)
     unsettled = unread or form.has("unread") or any(item.exact is None for item in offer)
     return replace(offer, unread=unsettled and not read)
@@ -91,6 +95,10 @@ def _inspected(value: object, form: Form, goal: Goal, read: bool) -> tuple[Form,
     if not read:
         return plain, True
     inner = form_of_rows(goal.source.contents(value, seen), seen.size() or 0)
+    if seen.ndim > 1:  # the elements were read flat
+        if inner.ndim != 1 or inner.holder != "list" or inner.has("arrays", "ragged"):
+            return plain, False
+        inner = inner._replace(shape=seen.shape).minus("records")
     useful = inner.numeric or not goal.target.holds(OBJECT)
     return seen._replace(inner=inner) if useful else plain, False
 
@@ -155,7 +163,7 @@ def _chosen(options: list[Route], form: Form, goal: Goal, evidence: Evidence) ->
         exact, _ = wording.verdict(route, form, goal, evidence)
         alters = sum(bool(move.loses or move.may_lose) for move in route.moves)
         boxed = OBJECT in route.form.dtypes
-        return _RANKS[exact], route.copies is not False, alters, boxed, route.cost
+        return RANKS[exact], route.copies is not False, alters, boxed, route.cost
 
     best: dict[object, Route] = {}
     for route in sorted(options, key=rank):
@@ -164,7 +172,7 @@ def _chosen(options: list[Route], form: Form, goal: Goal, evidence: Evidence) ->
     if not chosen:
         return []
     first = chosen[0]
-    if rank(first)[0] == _RANKS[True] and OBJECT not in first.form.dtypes:
+    if rank(first)[0] == RANKS[True] and OBJECT not in first.form.dtypes:
         chosen = [route for route in chosen if goal.changes.isdisjoint(route.casts)]
     shares = first.copies is False or (first.copies is None and goal.wants_array)
     if first.moves and shares and (goal.target.mutable or form.library == "numpy"):
@@ -195,46 +203,4 @@ def _by_row(form: Form, goal: Goal, evidence: Evidence, writer: Writer) -> Conve
     unpack = goal.source.steps[form.library, "objects"][0] if form.inner else None
     listed = writer.write(move.code for move in (unpack(form, goal) if unpack else ()))
     code = f"[{part.code} for row in {listed.code}]"
-    return _gathered(code, "list", [part], "Converts each row on its own.")
-
-
-def _by_column(
-    frame: object, request: Request, writer: Writer, namespace: Mapping[str, object], read: bool
-) -> Job[Conversion | None]:
-    """A dict of the columns that convert with no loss."""
-    count = paths.count_children(frame)
-    if not 1 < count <= MAX_COLUMNS:
-        return None
-    parts: dict[str, Conversion] = {}
-    left_out = []
-    for number, (step, column) in enumerate(paths.children(frame, 0, count)):
-        job = suggesting(column, request, step.code(writer.variable.code), namespace, read)
-        found = yield from portion(job, number, count)
-        key = repr(step.key if step.title is None else step.title)
-        if found and found[0].exact is not False:
-            parts[repr(f"{step.label}_{number}") if key in parts else key] = found[0]
-        else:
-            left_out.append(f"`{step.label}`")
-    if not parts:
-        return None
-    code = ", ".join(f"{key}: {part.code}" for key, part in parts.items())
-    whole = _gathered(f"{{{code}}}", "dict", [*parts.values()], "Converts each column on its own.")
-    if not left_out:
-        return whole
-    loss = f"It leaves out {wording.some(left_out)}, for want of an exact conversion."
-    return replace(whole, exact=False, losses=(loss, *whole.losses), notes=(loss, *whole.notes))
-
-
-def _gathered(code: str, container: str, parts: list[Conversion], why: str) -> Conversion:
-    """One suggestion for a container of converted parts."""
-    losses = tuple(dict.fromkeys(loss for part in parts for loss in part.losses))
-    return Conversion(
-        code,
-        tuple(sorted({statement for part in parts for statement in part.imports})),
-        min((part.copies for part in parts), key=_RANKS.__getitem__),
-        max((part.exact for part in parts), key=_RANKS.__getitem__),
-        (*losses, why),
-        losses,
-        container=container,
-        missing_imports=tuple(sorted({s for part in parts for s in part.missing_imports})),
-    )
+    return gathered(code, "list", [part], "Converts each row on its own.")

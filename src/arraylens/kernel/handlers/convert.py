@@ -2,6 +2,7 @@
 
 import sys
 
+from arraylens.analysis import paths
 from arraylens.analysis.conversions import goals
 from arraylens.analysis.conversions.savings import can_shrink, layout_advice, shrinking
 from arraylens.analysis.conversions.suggest import suggesting
@@ -9,7 +10,7 @@ from arraylens.analysis.describe import row_for
 from arraylens.kernel.handlers import Context
 from arraylens.libraries.moves import Library
 from arraylens.model.conversion import Conversion, Pitfall
-from arraylens.model.descriptor import Descriptor, Fact, Finding
+from arraylens.model.descriptor import MAX_COLUMNS, Descriptor, Fact, Finding
 from arraylens.model.errors import InputError
 from arraylens.model.job import Job
 from arraylens.model.record import Record
@@ -67,8 +68,12 @@ class Savings(Record, frozen=True):
 
 
 def destinations(context: Context, path: str) -> Destinations:
-    """Where the value at a path can go. NumPy comes first, or torch for an array of NumPy's."""
-    found = row_for(context.value(path), path)
+    """Where the value at a path can go. NumPy comes first, or torch for its arrays and frames."""
+    value = context.value(path)
+    found = row_for(value, path)
+    if found.kind == "mapping":  # its first member with an axis stands for them all
+        members = (row_for(member, path) for _, member in paths.children(value, 0, MAX_COLUMNS))
+        found = next((member for member in members if member.shape), found)
     try:
         source = goals.library_of(found)
     except InputError as error:
@@ -76,7 +81,9 @@ def destinations(context: Context, path: str) -> Destinations:
     installed = [library for name, library in goals.libraries().items() if goals.is_installed(name)]
     installed.sort(key=lambda library: (*_FIRST, library.name).index(library.name))
     others = [library for library in installed if library is not source]
-    first = next((library for library in others if library.name in sys.modules), others[0])
+    if found.kind == "frame":
+        others.sort(key=lambda library: library.name != "torch")
+    first = next((library for library in others if library.name in sys.modules), installed[0])
     return Destinations(tuple(_destination(library, found) for library in installed), first.word)
 
 
@@ -131,7 +138,9 @@ def savings(context: Context, path: str, read: bool = False) -> Job[Savings]:
 
 def _is_small(found: Descriptor) -> bool:
     on_host = found.device in ("cpu", None) and "memory-mapped" not in found.flags
-    return on_host and (found.size or found.length or 0) <= READ_UNASKED
+    # A mapping has no shape, and an element takes at least a byte.
+    size = found.size or found.nbytes or found.length or 0
+    return on_host and size <= READ_UNASKED
 
 
 HANDLERS = (destinations, suggest, savings)

@@ -34,7 +34,9 @@ def form_of_rows(rows: Iterable[Any], length: int) -> Form:
     ends: set[int] = set()
     traits: set[str] = set()
     items: set[tuple[int, Form | None]] = set()
+    records = True
     for depth, batch, classes in leaves(rows, lengths):
+        records &= depth == 1 and classes == {dict}
         for cls in classes:
             those: list[Any] = (
                 batch if len(classes) == 1 else [item for item in batch if type(item) is cls]
@@ -51,6 +53,8 @@ def form_of_rows(rows: Iterable[Any], length: int) -> Form:
                 items |= {(depth, form) for form in _forms_of(those)}
                 continue
             items.add((depth, None))
+    if records and items and len(lengths) == 1:
+        traits.add("records")
     integers = {int_dtype(end) for end in ends}
     if max(map(abs, ends), default=0) > 2**53:
         traits.add("wide")  # a float may not hold them

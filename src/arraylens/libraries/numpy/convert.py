@@ -233,6 +233,20 @@ def _from_scalar(form: Form, goal: Goal) -> Iterator[Move]:
     yield Move("$np.array($x)", array, "Makes an array with no axes.", True)
 
 
+def _unbox(form: Form, goal: Goal) -> Iterator[Move]:
+    """Cast Python's numbers where they are, with no list between."""
+    inner = form.inner
+    if not (inner and inner.numeric and inner.shape == form.shape and goal.wants_array):
+        return
+    if inner.holder != "list" or inner.has("missing", "huge", "arrays", "ragged"):
+        return
+    for dtype in goal.endings(inner):
+        quiet = dtype not in goal.overflows and casts_quietly(inner, goal, dtype)
+        if quiet and dtype.name in STANDARD:
+            array = form.copied(dtype)._replace(holder="array", inner=None)
+            yield Move(f"$x.astype({spell(dtype)})", array, f"Casts the objects to {dtype}.", True)
+
+
 def _from_fields(form: Form, goal: Goal) -> Iterator[Move]:
     dtype = goal.wanted(form)
     if dtype and form.numeric and goal.wants_array and casts_quietly(form, goal, dtype):
@@ -257,7 +271,8 @@ def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
     if fields and plain and form.ndim == 1 and not form.has("masked") and not goal.keeps(form):
         form = form.of_columns([field.dtype for field in fields])
         return form._replace(holder="frame", shape=(len(value), len(fields)))
-    if form.dtype == OBJECT and form.ndim == 1 and not form.has("masked") and not goal.keeps(form):
+    has_items = form.ndim == 1 or (form.ndim > 1 and value.size)
+    if form.dtype == OBJECT and has_items and not form.has("masked") and not goal.keeps(form):
         return form._replace(holder="objects")
     if form.has("masked") and value.mask is not np.ma.nomask:
         form = form.plus("missing", "unread")
@@ -285,12 +300,13 @@ LIBRARY = Library(
             *(_count_time, _encode_text, to_list),
         ),
         ("numpy", "scalar"): (_from_scalar, to_list),
-        ("numpy", "objects"): (unpacking("$x.tolist()"),),
+        ("numpy", "objects"): (unpacking("$x.tolist()"), _unbox),
         ("numpy", "frame"): (_swap_fields, _from_fields, to_list),
     },
     synonyms=("np", "ndarray"),
     refuses={"masked": "A plain array has no mask."},
     orders=tuple(_ORDERS),
     inspect=_inspect,
+    contents=lambda value, form: value.flat if form.holder == "objects" else value,
     trap=_trap,
 )

@@ -145,13 +145,11 @@ def _from_numpy(form: Form, goal: Goal) -> Iterator[Move]:
         code = call(make, "$x", copy=None if copies_on_write() else "True")
         yield Move(code, after.copied(), why, True)
     else:
-        code, why = f"{make}($x)", "Wraps the array."
-        if copies_on_write():
-            code, why = (
-                f"{make}($x, copy=False)",
-                f"{why} Without copy=False, pandas would copy it.",
-            )
-        yield Move(code, after, why, None if OBJECT in form.dtypes else False)
+        boxed, asks = OBJECT in form.dtypes, copies_on_write()
+        # Unasked, pandas would give the text among objects another dtype.
+        code = call(make, "$x", dtype="object" if boxed else None, copy="False" if asks else None)
+        why = "Wraps the array." + " Without copy=False, pandas would copy it." * asks
+        yield Move(code, after, why, None if boxed else False)
 
 
 def _from_numbers(form: Form, goal: Goal) -> Iterator[Move]:
@@ -171,6 +169,11 @@ def _from_numbers(form: Form, goal: Goal) -> Iterator[Move]:
 
 
 def _from_objects(form: Form, goal: Goal) -> Iterator[Move]:
+    if form.has("records") and form.shape and goal.target is LIBRARY and not goal.dtype:
+        frame = form.into("pandas", "frame").typed().some_columns()
+        doubt = "In a column with a float or a gap, integers become floats."
+        yield Move("$pd.DataFrame($x)", frame, "Makes a column of each key.", True, may_lose=doubt)
+        return
     if not form.regular:
         form = form._replace(shape=(form.shape or (None,))[:1]).typed(OBJECT)
     if not form.numeric and form.ndim in (1, 2):
@@ -219,7 +222,7 @@ LIBRARY = Library(
         ("pandas", "series"): (*_WITHIN, _decode, *exports.SERIES_STEPS),
         ("pandas", "frame"): (*_WITHIN, *exports.FRAME_STEPS),
         ("pandas", "array"): (*exports.ARRAY_STEPS, _as_series),
-        ("pandas", "objects"): (unpacking("$x.tolist()"), _unbox),
+        ("pandas", "objects"): (unpacking("$x.tolist()"), _unbox, exports.parse),
         ("numpy", "array"): (_from_numpy,),
         ("numpy", "frame"): (_from_numpy,),
         ("builtins", "list"): (_from_numbers, _from_objects),
@@ -233,4 +236,5 @@ LIBRARY = Library(
     trap=_trap,
     shown=_shown,
     recast=_recast,
+    table="$pd.DataFrame($x)",
 )

@@ -3,11 +3,20 @@
 from collections.abc import Iterator
 
 from arraylens.libraries.forms import Form
-from arraylens.libraries.moves import Goal, Move, Trap, call, encoding, listing, zero_filling
+from arraylens.libraries.moves import (
+    Goal,
+    Move,
+    Trap,
+    call,
+    encoding,
+    listing,
+    unzoning,
+    zero_filling,
+)
 from arraylens.libraries.numbers import common_number, has_nan, nan_carrier
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.libraries.pandas.version import copies_on_write, is_3
-from arraylens.model.dtype import BOOL, FLOAT64, INT64, OBJECT, DType, temporal
+from arraylens.model.dtype import BOOL, FLOAT32, FLOAT64, INT64, OBJECT, DType, temporal
 
 
 def _export(form: Form, goal: Goal, dtype: DType, nan: bool = False) -> Iterator[Move]:
@@ -87,8 +96,25 @@ def _drop_zone(form: Form, goal: Goal) -> Iterator[Move]:
     dtype = form.dtype
     if dtype and dtype.zone and dtype.unit and goal.wants_array:
         naive = form.typed(temporal("datetime", dtype.unit)).minus("scattered")
-        loss = f"The times are in UTC, and {dtype.zone} is lost."
-        yield Move("$x.dt.tz_convert(None)", naive, "NumPy's times have no zone.", None, loss)
+        yield unzoning("$x.dt.tz_convert(None)", naive, dtype.zone)
+
+
+def parse(form: Form, goal: Goal) -> Iterator[Move]:
+    """Read numbers out of a column of numerals, decimals, or numbers with stray text."""
+    floats = has_nan(goal.dtype) if goal.dtype else goal.wants_array
+    if not (floats and form.has("numerals", "decimals")):
+        return
+    dtype = FLOAT32 if goal.dtype == FLOAT32 else FLOAT64
+    after = Form("pandas", "series", frozenset([dtype]), form.shape, traits=frozenset(["as-nan"]))
+    code = f"$pd.to_numeric($x, errors='coerce').astype({dtype.name!r})"
+    if goal.wants_array:
+        after = after.into("numpy")
+        code = f"$np.array($pd.to_numeric($x, errors='coerce'), {numpy.spell(dtype)})"
+    move = Move(code, after, "Reads each item as a number.", True)
+    if form.has("decimals"):
+        yield move._replace(may_lose="A decimal such as 0.1 has no exact float.")
+    else:
+        yield move._replace(loses="Text becomes the nearest number, or NaN where it spells none.")
 
 
 def _encode_series(form: Form, goal: Goal) -> Iterator[Move]:
@@ -180,5 +206,5 @@ def trap(form: Form, goal: Goal) -> Trap | None:
 
 
 ARRAY_STEPS = (_numbers, _others, _to_list)
-SERIES_STEPS = (*ARRAY_STEPS, _for_arrow, _fill, _drop_zone, _encode_series)
+SERIES_STEPS = (*ARRAY_STEPS, _for_arrow, _fill, _drop_zone, parse, _encode_series)
 FRAME_STEPS = (*ARRAY_STEPS, _for_arrow, _fill, _encode_frame)

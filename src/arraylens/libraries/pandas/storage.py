@@ -13,6 +13,8 @@ from arraylens.libraries.pandas import internals
 from arraylens.libraries.pandas.dtypes import from_native
 from arraylens.model.dtype import OBJECT
 
+_SAMPLE = 64
+
 
 def refine(value: Any, form: Form, goal: Goal, read: bool) -> Form:
     """The form, with what the blocks and the axes say. Only `read` lets it look at objects."""
@@ -29,6 +31,8 @@ def refine(value: Any, form: Form, goal: Goal, read: bool) -> Form:
     if goal.keeps(form):
         return form
     objects = [part for part in parts if isinstance(part, np.ndarray) and part.dtype == object]
+    if read and isinstance(value, pd.Series) and form.kinds <= {"object", "string"}:
+        form = form.plus(*_numbers_within(parts[0]))
     if objects and read and all(map(_is_text, objects)):
         return form.typed(TEXT, *form.dtypes - {OBJECT})
     if form.ndim == 1 and (objects or (form.kinds == {"list"} and goal.wants_array)):
@@ -38,6 +42,19 @@ def refine(value: Any, form: Form, goal: Goal, read: bool) -> Form:
         if is_number(categories) and (goal.dtype is None or is_number(goal.dtype)):
             return form.of_columns([categories]).plus("coded", "missing", "unread")
     return form
+
+
+def _numbers_within(items: Any) -> Iterator[str]:
+    """`decimals`, or `numerals` if there is text and most of a sample reads as numbers."""
+    sort = pd.api.types.infer_dtype(items)
+    if sort == "decimal":
+        yield "decimals"
+    elif sort == "string" or (sort.startswith("mixed") and str in set(map(type, items))):
+        sample = items[:: max(len(items) // _SAMPLE, 1)]
+        plain = [item for item in sample[~pd.isna(sample)] if type(item) in (str, int, float)]
+        numbers = pd.to_numeric(pd.Series(plain, dtype=object), errors="coerce")
+        if 2 * numbers.count() > len(sample) - pd.isna(sample).sum():
+            yield "numerals"
 
 
 def _is_text(block: Any) -> bool:

@@ -102,7 +102,9 @@ def _to_numpy(form: Form, goal: Goal) -> Iterator[Move]:
         view = not form.has("scattered")
         first = (array if view else array.copied()).plus("read-only")
         why = "Views the values." if view else "Gathers the values into one array."
-        yield Move("$x.to_numpy()", first, why, not view)
+        # One column alone is viewed, and a selection may have left just one.
+        copies = None if not view and None in (form.shape or ()) else not view
+        yield Move("$x.to_numpy()", first, why, copies)
         if why := goal.objections(first, "read-only", "shared"):
             yield Move("$x.to_numpy(writable=True)", array.copied(), why, True)
 
@@ -250,4 +252,5 @@ LIBRARY = Library(
     contents=_contents,
     trap=_trap,
     recast=_recast,
+    table="$pl.DataFrame($x)",
 )

@@ -52,9 +52,9 @@ def _cast(form: Form, goal: Goal) -> Iterator[Move]:
         rounds = dtype.is_float and any(d.is_int and not d.fits_in(dtype) for d in form.dtypes)
         code = call("$x.cast", name, safe="False" if rounds or dtype in goal.changes else None)
         if dtype != form.dtype:
-            yield Move(
-                code, columnar.cast(form, dtype).plus(*form.traits & {"scattered"}), why, True
-            )
+            # A cast drops the empty chunks, which may leave just one.
+            apart = () if form.has("empty-chunks") else form.traits & {"scattered"}
+            yield Move(code, columnar.cast(form, dtype).plus(*apart), why, True)
 
 
 def _from_decimal(form: Form, goal: Goal) -> Iterator[Move]:
@@ -63,7 +63,8 @@ def _from_decimal(form: Form, goal: Goal) -> Iterator[Move]:
 
 def _fill(form: Form, goal: Goal) -> Iterator[Move]:
     if form.holder == "series":
-        yield from zero_filling(f"$x.fill_null({_zero(form)})", form, goal)
+        # Filling may join the chunks, and NumPy then gets a read-only view.
+        yield from zero_filling(f"$x.fill_null({_zero(form)})", form.minus("scattered"), goal)
 
 
 def _zero(form: Form) -> object:
@@ -187,6 +188,7 @@ def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
     form = form._replace(holder="series", order="C")
     if hasattr(value, "num_chunks"):
         form = form.plus("chunked", *["scattered"] * (value.num_chunks != 1))
+        form = form.plus(*["empty-chunks"] * (not all(map(len, value.chunks))))
     if form.kinds != {"list"} or not goal.wants_array:
         return form
     item = columnar.translated(form, value.type.value_type)
@@ -256,6 +258,7 @@ LIBRARY = Library(
     synonyms=("arrow", "pa"),
     refuses={"swapped": "Arrow needs this machine's byte order."},
     tabular=True,
+    table="$pa.table($x)",
     mutable=False,
     inspect=_inspect,
     contents=_contents,
