@@ -200,6 +200,17 @@ def test_mapped_files_are_no_ram_whichever_library_reads_them(tmp_path):
     assert "Mapped from files, and not counted" in repr(found)
 
 
+@pytest.mark.skipif(not mappings._PAGES.exists(), reason="the system does not list pages")
+def test_mapped_weights_become_ram_once_they_are_trained(tmp_path):
+    torch.save({"tuned": torch.ones(2**22), "frozen": torch.ones(2**22)}, tmp_path / "t.pt")
+    names = torch.load(tmp_path / "t.pt", mmap=True)
+    names["frozen"].sum()
+    names["tuned"].mul_(2)
+    found = memory(names)
+    assert [b.holders for b in (*found.buffers, *found.files)] == [("tuned",), ("frozen",)]
+    assert len(found.files) == 1
+
+
 def test_without_a_list_of_mappings_a_memmap_is_still_no_ram(tmp_path, monkeypatch):
     monkeypatch.setattr(mappings, "_MAPS", tmp_path / "absent")
     mapped = np.memmap(tmp_path / "data", "f8", "w+", shape=100)

@@ -170,3 +170,16 @@ def test_the_tab_warns_of_large_hidden_holders_and_the_footer_counts_once(shell,
         ("output cache", None),
         ("a, b", "a"),
     ]
+
+
+def test_what_a_list_of_graphs_saved_takes_one_line(shell):
+    shell.run(
+        "import torch; w = torch.ones(256, requires_grad=True)\n"
+        "losses = [(w + 1).sin().sum() for _ in range(30)]"
+    )
+    assert "30 × 1 KiB  losses[0].grad_fn" in shell.describe("--memory")
+
+
+def test_a_mapped_variable_says_that_it_is_not_counted(shell):
+    shell.run("import numpy as np; mapped = np.memmap('data', 'f8', 'w+', shape=128)")
+    assert "1 KiB is mapped from a file" in shell.describe("--memory mapped")

@@ -106,10 +106,12 @@ class MemoryMap(Record, frozen=True):
 
 class VariableMemory(Record, frozen=True):
     """What one value shares, and with which paths. A whole variable also has its `holder`, its
-    `graph` if it keeps one, and the `group` with which it frees the most."""
+    `graph` if it keeps one, and the `group` with which it frees the most. `mapped` are its
+    bytes in files."""
 
     path: str
     shares: dict[Sharing, tuple[str, ...]]
     holder: Holder | None = None
     graph: Holder | None = None
     group: HolderGroup | None = None
+    mapped: BigInt = 0

@@ -1,5 +1,6 @@
 """The memory map as the panel shows it: its largest parts, with their words."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Literal
 
@@ -112,25 +113,30 @@ def overview_of(found: MemoryMap) -> MemoryOverview:
     """The largest parts of a map, laid out. Its size does not grow with the map's."""
     variables = {holder.name for holder in found.holders if holder.kind == "variable"}
     best: dict[str, HolderGroup] = {n: g for g in reversed(found.groups) for n in g.names}
+    alike = itertools.groupby(found.buffers, _likeness)
+    runs = [list(run) for _, run in itertools.islice(alike, MAX_BUFFERS)]
     return MemoryOverview(
         tuple(_bar(device, variables) for device in found.devices),
         tuple(_findings(found)),
         tuple(_line(holder, best.get(holder.name)) for holder in found.holders[:MAX_HOLDERS]),
-        tuple(_strip(buffer, variables) for buffer in found.buffers[:MAX_BUFFERS]),
-        tuple(_notes(found)),
+        tuple(_strip(run, variables) for run in runs),
+        tuple(_notes(found, sum(map(len, runs)))),
     )
 
 
 def note_for(found: VariableMemory) -> MemoryNote:
     """What a value shares, and what deleting it would free."""
     sharing = tuple(words.sharing_text(*kind) for kind in found.shares.items())
+    if found.mapped:
+        mapped = f"{bytes_text(found.mapped)} is mapped from a file, and not counted as RAM."
+        sharing += (Text(mapped),)
     freeing: list[Block] = []
     if found.graph and found.graph.freed:
         freeing += words.advice(found.graph, None)
     if found.holder:
         freeing += words.advice(found.holder, found.group)
-    releases = filter(None, (found.graph, found.holder, found.group))
-    large = any(sum(release.freed.values()) >= LARGE_BYTES for release in releases)
+    releases: tuple[Holder | HolderGroup | None, ...] = found.graph, found.holder, found.group
+    large = any(sum(release.freed.values()) >= LARGE_BYTES for release in releases if release)
     return MemoryNote(sharing, tuple(freeing), large)
 
 
@@ -185,10 +191,18 @@ def _line(holder: Holder, group: HolderGroup | None) -> HolderLine:
     )
 
 
-def _strip(buffer: Buffer, variables: set[str]) -> BufferStrip:
+def _likeness(buffer: Buffer) -> object:
+    """Buffers with no range to draw, such as what a list of graphs saved, can share a line."""
+    if any(view.start is not None for view in buffer.views):
+        return id(buffer)
+    return buffer.nbytes, buffer.device, {view.holder for view in buffer.views}
+
+
+def _strip(run: list[Buffer], variables: set[str]) -> BufferStrip:
+    buffer = run[0]
     place = "" if buffer.device == "cpu" else f" on {buffer.device}"
     views = tuple(_strip_view(view, buffer.nbytes, variables) for view in buffer.views[:MAX_VIEWS])
-    size = bytes_text(buffer.nbytes) + place
+    size = (f"{len(run):,} × " if run[1:] else "") + bytes_text(buffer.nbytes) + place
     return BufferStrip(
         words.names_text(buffer.holders, ", "), size, views, len(buffer.views[MAX_VIEWS:])
     )
@@ -206,14 +220,14 @@ def _strip_view(view: BufferView, nbytes: int, variables: set[str]) -> StripView
     return StripView(path, text, view.start / nbytes, view.stop / nbytes, view.gaps, variable)
 
 
-def _notes(found: MemoryMap) -> Iterator[Text]:
+def _notes(found: MemoryMap, buffers: int) -> Iterator[Text]:
     if found.holders[MAX_HOLDERS:]:
         yield Text(
             f"The largest {MAX_HOLDERS} of {len(found.holders):,} holders are listed.", "muted"
         )
-    if found.buffers[MAX_BUFFERS:]:
+    if buffers < len(found.buffers):
         yield Text(
-            f"The largest {MAX_BUFFERS} of {len(found.buffers):,} buffers are listed.", "muted"
+            f"The largest {buffers:,} of {len(found.buffers):,} buffers are listed.", "muted"
         )
     if found.files:
         size = bytes_text(sum(buffer.nbytes for buffer in found.files))

@@ -49,6 +49,7 @@ def variable_memory(roots: Sequence[Root], path: str, value: object) -> Job[Vari
         holders.get(path),
         holders.get(graph_name(path)),
         next((g for g in releases.groups() if path in g.names), None),
+        sum(f.nbytes for f in ledger.files if any(e.root == path and e.spelled for e in f.entries)),
     )
 
 
