@@ -98,3 +98,33 @@ meta, fine, lists = torch.ones(1, device='meta'), np.ones(3), pl.Series([[np.nan
         "Skipped meta. This Tensor has a dtype but no values.",
         "Skipped lists. Elements of type List(Float64) are not searched.",
     ]
+
+
+def test_text_among_numbers_is_counted(shell):
+    shell.run("mixed = [1.5, 'n/a', None, 2.5]; words = ['a', 'b']")
+    assert "not numbers  1 (25%)" in shell.describe("-v mixed")
+    assert "not numbers" not in shell.describe("-v words")
+
+
+def test_nothing_but_nan_gets_no_narrower_dtype(shell):
+    shell.run("import numpy as np; spoilt = np.full(4, np.nan)")
+    assert "fits in" not in shell.describe("-v spoilt")
+
+
+def test_each_array_of_a_batch_gets_a_row(shell):
+    shell.run("import numpy as np; batch = {'x': np.array([1.0, np.nan]), 'y': np.arange(9)}")
+    *_, first, second, total = shell.describe("-v batch").splitlines()[:5]
+    assert (first.split()[:3], second.split()[0]) == (["batch['x']", "float64", "1"], "batch['y']")
+    assert total == "  In all: 1 NaN."
+
+
+def test_a_nan_that_has_spread_lists_its_source_first_and_folds_the_rest(shell):
+    shell.run(
+        "import numpy as np; outputs = [np.full(2, np.nan) for _ in range(30)]\n"
+        "loss = float('nan'); source = np.array([1, np.nan])"
+    )
+    lines = shell.describe("--nan").splitlines()[2:]
+    places = ["source", "outputs[0]", "outputs[1]", "outputs", "loss"]
+    assert [line.split()[0] for line in lines] == places
+    assert lines[3].endswith("and 28 more with no finite value")
+    assert "outputs[29]" in shell.describe("--nan outputs")

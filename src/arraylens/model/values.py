@@ -58,6 +58,11 @@ class Stats(Record, frozen=True):
     name: str | None = None
     columns: tuple["Stats", ...] = ()
 
+    @property
+    def other_count(self) -> int:
+        """The items that are not missing and are no numbers, such as text among floats."""
+        return self.size - self.finite_count - self.nan_count - self.inf_count - self.missing_count
+
     def __getitem__(self, column: str | int) -> "Stats":
         """A column's statistics, by its name or its position."""
         if isinstance(column, int):

@@ -120,8 +120,7 @@ def picture(
 def find_nans(context: Context) -> Generator[float, None, Hits]:
     """Search every variable."""
     hunt = yield from hunting(context.variables())
-    listed = hunt.found[: layout.MAX_SIGHTINGS]
-    hits = tuple(Hit(found.path, layout.sighting_text(found)) for found in listed)
+    hits = tuple(itertools.starmap(Hit, layout.sightings(hunt)[: layout.MAX_SIGHTINGS]))
     return Hits(layout.hunt_title(hunt), hits, tuple(layout.hunt_notes(hunt)))
 
 

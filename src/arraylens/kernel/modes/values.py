@@ -14,14 +14,15 @@ NAN = Option(("--nan",), "Find NaNs and infs, in the given values or in every va
 
 def statistics(invocation: Invocation) -> Document:
     """A card of statistics for each target."""
-    from arraylens.analysis.values.stats import scanning
+    from arraylens.analysis.values.containers import scanning_within
     from arraylens.reports.layouts.values import card
 
     if not invocation.targets:
         raise InputError("-v takes the name of a value, as in %describe -v x.")
     blocks: list[Block] = []
     for target, value in _targets(invocation).items():
-        blocks += card(run_showing_progress(scanning(value), f"Scanning {target}"), target)
+        job = scanning_within(value, target)
+        blocks += card(run_showing_progress(job, f"Scanning {target}"), target)
     return Document(tuple(blocks))
 
 

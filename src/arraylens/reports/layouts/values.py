@@ -2,6 +2,7 @@
 
 import collections
 import math
+import re
 from collections.abc import Iterator
 
 from arraylens.model.descriptor import MAX_COLUMNS, Fact
@@ -14,6 +15,9 @@ MAX_SIGHTINGS = 200
 
 _BARS = "▁▂▃▄▅▆▇█"
 _PATHS_NAMED = 5
+_UNFOLDED = 20
+_PER_VARIABLE = 2
+_VARIABLE = re.compile(r"\b(?!getattr\()\w+")
 _SHORT_FLOATS = {"float16": "e", "float32": "f", "bfloat16": "f"}
 
 
@@ -25,7 +29,7 @@ def card(stats: Stats, name: str | None = None) -> Iterator[Block]:
         drawn = [Fact("histogram", _bars(stats.histogram))] if stats.histogram else []
         yield Facts((*facts(stats), *drawn))
     elif stats.columns:
-        yield _columns(stats.columns[:MAX_COLUMNS])
+        yield _columns(stats.columns[:MAX_COLUMNS], "column" if stats.shape else "array")
     yield from notes(stats)
     if stats.histogram and (note := sample_note(stats.histogram)):
         yield Text(note, "muted")
@@ -42,6 +46,7 @@ def facts(stats: Stats) -> Iterator[Fact]:
         ("NaN", stats.nan_count, stats.first_nan),
         ("inf", stats.inf_count, stats.first_inf),
         ("missing", stats.missing_count, None),
+        ("not numbers", _strays(stats), None),
         ("zero", stats.zero_count, None),
     ):
         if count:
@@ -52,7 +57,7 @@ def facts(stats: Stats) -> Iterator[Fact]:
         yield Fact("NaN" if stats.inf_count else "NaN, inf", "none")
     elif stats.min is None and not (stats.nan_count or stats.inf_count or stats.missing_count):
         yield Fact("missing", "none")
-    if stats.saved_bytes:
+    if stats.saved_bytes and stats.finite_count:
         yield Fact("fits in", f"{stats.narrowest}, saves {bytes_text(stats.saved_bytes)}")
 
 
@@ -81,7 +86,8 @@ def summary(stats: Stats) -> str:
 def flaws(found: Stats | Sighting) -> str:
     """Such as `3 NaN, 1 inf`."""
     missing = found.missing_count if isinstance(found, Stats) else 0
-    counts = ((found.nan_count, "NaN"), (found.inf_count, "inf"), (missing, "missing"))
+    counts = [(found.nan_count, "NaN"), (found.inf_count, "inf"), (missing, "missing")]
+    counts += [(_strays(found), "not numbers")] if isinstance(found, Stats) else []
     return ", ".join(f"{count:,} {label}" for count, label in counts if count)
 
 
@@ -138,9 +144,28 @@ def sighting_text(sighting: Sighting) -> str:
     return f"{flaws(sighting)} of {sighting.size:,}, first at {index_text(sighting.first)}"
 
 
+def sightings(hunt: Hunt) -> list[tuple[str, str]]:
+    """Each place with its words. Those with some finite values, the likely sources, come first.
+
+    Once NaN has spread through several variables, each lists only a few of its other places.
+    """
+    partly = [(s.path, sighting_text(s)) for s in hunt.found if s.nan_count + s.inf_count < s.size]
+    wholly = collections.defaultdict(list)
+    for found in hunt.found:
+        if found.nan_count + found.inf_count >= found.size:
+            variable = next(iter(_VARIABLE.findall(found.path)), found.path)
+            wholly[variable].append((found.path, sighting_text(found)))
+    spread = len(hunt.found) > _UNFOLDED and len(wholly) > 1
+    for variable, places in wholly.items():
+        if spread and len(places) > _PER_VARIABLE + 1:
+            rest = f"and {len(places) - _PER_VARIABLE:,} more with no finite value"
+            places[_PER_VARIABLE:] = [(variable, rest)]
+    return partly + [place for places in wholly.values() for place in places]
+
+
 def hunt_notes(hunt: Hunt) -> Iterator[Block]:
     """What a search did not read, or does not list."""
-    if (unlisted := len(hunt.found) - MAX_SIGHTINGS) > 0:
+    if (unlisted := len(sightings(hunt)) - MAX_SIGHTINGS) > 0:
         yield Text(f"And {unlisted:,} more.", "muted")
     by_reason = collections.defaultdict(list)
     for skipped in hunt.skipped:
@@ -154,9 +179,15 @@ def hunt_notes(hunt: Hunt) -> Iterator[Block]:
 def _hunt(hunt: Hunt) -> Iterator[Block]:
     yield Text(hunt_title(hunt), "warning" if hunt.found else "plain")
     if hunt.found:
-        rows = tuple((found.path, sighting_text(found)) for found in hunt.found[:MAX_SIGHTINGS])
-        yield Table(("where", "what"), rows)
+        yield Table(("where", "what"), tuple(sightings(hunt)[:MAX_SIGHTINGS]))
     yield from hunt_notes(hunt)
+
+
+def _strays(stats: Stats) -> int:
+    """The items that the statistics leave out, where others are numbers."""
+    if stats.dtype is None:
+        return sum(map(_strays, stats.columns))
+    return stats.other_count if stats.finite_count else 0
 
 
 def _what(stats: Stats) -> str:
@@ -192,24 +223,25 @@ def _bars(histogram: Histogram, merged: int = 1) -> str:
     return "".join([_BARS[(n * len(_BARS) - 1) // fullest] if n else " " for n in counts])
 
 
-def _columns(columns: tuple[Stats, ...]) -> Table:
+def _columns(columns: tuple[Stats, ...], noun: str) -> Table:
     """A row for each column, without the headings under which there would be nothing."""
     rows = [
         {
-            "column": stats.name or "",
+            noun: stats.name or "",
             "dtype": clip(str(stats.dtype or ""), 30),
             "NaN": _nonzero(stats.nan_count),
             "inf": _nonzero(stats.inf_count),
             "missing": _nonzero(stats.missing_count),
+            "not numbers": _nonzero(_strays(stats)),
             **_measures(stats),
             "zero": _nonzero(stats.zero_count),
             "histogram": _bars(stats.histogram, 3) if stats.histogram else "",
-            "fits in": str(stats.narrowest) if stats.saved_bytes else "",
+            "fits in": str(stats.narrowest) if stats.saved_bytes and stats.finite_count else "",
         }
         for stats in columns
     ]
     header = tuple(title for title in rows[0] if any(row[title] for row in rows))
-    words = ("column", "dtype", "histogram", "fits in")
+    words = (noun, "dtype", "histogram", "fits in")
     numeric = tuple(i for i, title in enumerate(header) if title not in words)
     return Table(header, tuple(tuple(row[title] for title in header) for row in rows), numeric)
 
