@@ -24,9 +24,9 @@ def notebook(shell):
 
 def test_the_table_lists_data_and_no_contents(notebook):
     assert notebook.describe() == (
-        "name  what           library  device  size  notes\n"
+        "name  what           library  size  notes\n"
         "key   str of 7\n"
-        "x     float32[3, 2]  numpy    cpu     24 B  Fortran\n"
+        "x     float32[3, 2]  numpy    24 B  Fortran\n"
         "y     dict, 1 item\n"
         "3 variables, cpu 24 B"
     )
@@ -37,7 +37,7 @@ def test_the_table_lists_data_and_no_contents(notebook):
 def test_a_card_for_each_target(notebook):
     cards = notebook.describe("x y['k']")
     assert cards.startswith("x  float32[3, 2]  Fortran\n")
-    assert "strides   (4, 12) bytes" in cards
+    assert "strides  (4, 12) bytes" in cards
     assert "\n\ny['k']  list int64[2]\n" in cards
 
 

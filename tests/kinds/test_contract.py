@@ -45,7 +45,7 @@ LIBRARIES = {
     "torch": Library(torch.from_numpy, shares=True),
     "xarray": Library(xr.DataArray, shares=True),
 }
-WITHOUT_DATA = {"dace", "onnx", "onnxruntime", "sympy"}
+WITHOUT_DATA = {"dace", "onnx", "onnxruntime", "sympy", "transformers"}
 
 
 @pytest.fixture(

@@ -75,7 +75,7 @@ def test_times_have_one_name_in_every_library():
     ("spec", "message"),
     [
         ("flaot32", "Did you mean 'float32'"),
-        ("BF16", "Did you mean 'bf16'"),
+        ("FP16", "Did you mean 'fp16'"),
         ("torch.cuda.FlotTensor", "Did you mean 'torch.cuda.FloatTensor'"),
         ("torch.f4", "No dtype is spelled"),
         ("f16", "16 bytes in NumPy"),

@@ -132,7 +132,7 @@ def test_any_text_survives_each_markdown_block(text):
 def test_markdown_has_findings_members_and_versions():
     text = FORMATS[".md"](arraylens.report(samples.ordinary())).decode()
     assert "⚠ tiny: 16 B of elements keep 2 MiB alive.\n\n```python\ntiny = tiny.copy()" in text
-    assert "| `model[2][0].weight` | `float32[2, 3]` | torch | cpu | 24 B | grad |" in text
+    assert "| `model[2][0].weight` | `float32[2, 3]` | torch | 24 B | grad |" in text
     assert f"- numpy: {np.__version__}" in text
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from arraylens.libraries.adapter import Advice, advised
 from arraylens.model.descriptor import Descriptor, Finding
 from arraylens.model.path import is_name
-from arraylens.model.text import bytes_text
+from arraylens.model.text import bytes_text, count_text
 
 WASTE_BYTES = 2**20
 WASTE_RATIO = 10
@@ -40,6 +40,13 @@ def _problems(value: Descriptor) -> Iterator[tuple[str, str, str]]:
         elif dtype.byteorder:
             message = f"It is {dtype.byteorder}-endian, which torch and Arrow refuse."
             yield "foreign-byte-order", message, "native"
+    elif value.kind == "frame":
+        boxed = sum(total.count for total in value.totals if total.dtype.kind == "object")
+        if boxed:
+            first = next((f" (`{c.name}`)" for c in value.columns if c.dtype.kind == "object"), "")
+            where = count_text(boxed, "column") + (first if boxed == 1 else "")
+            message = f"It has Python objects in {where}: slow, and larger than the size shown."
+            yield "object-dtype", message, ""
     elif value.kind == "model":
         yield from _splits(value)
 

@@ -118,4 +118,4 @@ def _last_step(node: ast.expr) -> tuple[ast.expr, Step]:
                 pass
             else:
                 return base, Step("item", literal)
-    raise NotAPathError("This is an expression, and not the name of a stored value.")
+    raise NotAPathError("This is an expression, and not a stored value. Assign it to a name first.")

@@ -228,7 +228,8 @@ def _by_protocol(plain: Adapter) -> Callable[[Any, bool], Descriptor]:
                 # The class did not ask to be described, so its refusal is no error.
                 refusals += (Fact(name, f"raises {type_name(error)}"),)
         found = plain.describe(value, thorough)
-        if thorough and found.kind == "object" and found.library not in sys.stdlib_module_names:
+        known = found.library in sys.stdlib_module_names or found.library in registry.LIBRARIES
+        if thorough and found.kind == "object" and not known:
             refusals += (_HINT,)
         return replace(found, facts=found.facts + refusals) if refusals else found
 

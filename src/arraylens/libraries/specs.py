@@ -17,6 +17,17 @@ _NEUTRAL_PREFIX = re.compile(r"(?:np|numpy|jnp|jax\.numpy|ml_dtypes|cp|cupy|dace
 # After one of these, the library itself is asked.
 _OWNERS = {"pl": "polars", "pa": "pyarrow", "pd": "pandas"}
 _ZONED = re.compile(r"datetime64\[[mun]?s, [^\]]+\]")
+# NumPy 1's names, and those in safetensors headers that NumPy does not read as something else.
+_ALSO_READ = {
+    "float_": "float64",
+    "complex_": "complex128",
+    "BF16": "bfloat16",
+    "F32": "float32",
+    "F64": "float64",
+    "F8_E4M3": "float8_e4m3fn",
+    "F8_E5M2": "float8_e5m2",
+    **{f"I{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+}
 _AMBIGUOUS = {
     **dict.fromkeys(
         ("fp8", "float8"),
@@ -67,7 +78,8 @@ def _from_text(text: str) -> DType:
     if (owner := _OWNERS.get(prefix, prefix)) in _OWNERS.values():
         found = _ask(owner, rest.removesuffix("()"))
     elif not text.startswith("torch."):
-        askable = ("numpy", *(name for name in _OWNERS.values() if loaded(name, "dtypes")))
+        others = (name for name in _OWNERS.values() if bare == text and loaded(name, "dtypes"))
+        askable = ("numpy", *others)
         found = next(filter(None, (_ask(library, bare) for library in askable)), None)
     if found:
         return found
@@ -105,4 +117,5 @@ def _known() -> dict[str, DType]:
             others += onnx, name, f"tensor({name.lower()})"
         known |= {other: found for other in others if other}
     known["float"] = numbers["float64"]  # as in NumPy, and unlike C
+    known |= {text: numbers[name] for text, name in _ALSO_READ.items()}
     return known | {text: nullable(numbers[name], text) for name, text in spellings.MASKED.items()}

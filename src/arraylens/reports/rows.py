@@ -32,9 +32,9 @@ class Details(Record, frozen=True):
     history: tuple[Event, ...] = ()
 
 
-def row(label: str, path: str, found: Descriptor) -> Row:
-    """The row for a descriptor."""
-    words = summary.summary(found), summary.size(found), summary.tags(found)
+def row(label: str, path: str, found: Descriptor, *, in_frame: bool = False) -> Row:
+    """The row for a descriptor. A column's does not repeat what its frame's says."""
+    words = summary.summary(found, in_frame=in_frame), summary.size(found), summary.tags(found)
     return Row(label, path, found, *words, found.is_data)
 
 

@@ -7,7 +7,7 @@ _DTYPES_NAMED = 3
 _MEMBERS = {"mapping": "item", "record": "field", "set": "item", "sequence": "item"}
 
 
-def summary(value: Descriptor) -> str:
+def summary(value: Descriptor, *, in_frame: bool = False) -> str:
     """The dtype and shape, or what stands for them, such as `float32[64, 3]` or `dict of 3`."""
     match value.kind:
         case "error":
@@ -15,10 +15,14 @@ def summary(value: Descriptor) -> str:
         case "frame" if value.shape:
             lengths = (f"{n:,}" if isinstance(n, int) else n or "?" for n in value.shape)
             return f"{' × '.join(lengths)}  {_dtypes(value.totals)}".rstrip()
+        case "series" if value.dtype and in_frame:
+            return clip(str(value.dtype), 60)
         case "array" if value.dtype:
             return _typed_shape(value)
         case "series" | "index" if value.dtype:
             return f"{value.type_name} {_typed_shape(value)}"
+        case "sequence" if _is_bundle(value):
+            pass
         case "sequence" if value.shape and value.shape != (0,) and _is_numeric(value):
             return f"{value.type_name} {_typed_shape(value)}"
         case "sequence" if value.shape and len(value.shape) == 1 and (items := _one_class(value)):
@@ -40,9 +44,9 @@ def tags(value: Descriptor) -> tuple[str, ...]:
         value.order not in (None, "C") and str(value.order).replace("_", " "),
         value.writeable is False and "read-only",
         value.requires_grad and "grad",
-        *value.flags,
-        # A mapping's row says nothing that rests on a sample.
-        value.sampled and value.kind != "mapping" and "sampled",
+        *(flag for flag in value.flags if flag != "ragged" or not _is_bundle(value)),
+        # Their rows say nothing that rests on a sample.
+        value.sampled and value.kind not in ("mapping", "record") and "sampled",
     )
     return tuple(tag for tag in found if isinstance(tag, str))
 
@@ -62,6 +66,11 @@ def strides(value: Descriptor) -> tuple[tuple[int, ...], str] | None:
     if value.library == "torch" and value.element_strides is not None:
         return value.element_strides, "elements"
     return None if value.strides is None else (value.strides, "bytes")
+
+
+def _is_bundle(value: Descriptor) -> bool:
+    """Whether arrays of unlike kinds, such as inputs and labels, were never meant to stack."""
+    return value.kind == "sequence" and len({total.dtype.kind for total in value.totals}) > 1
 
 
 def _is_numeric(value: Descriptor) -> bool:

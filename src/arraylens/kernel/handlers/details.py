@@ -40,12 +40,12 @@ def members(
     count: Annotated[int, Meta(ge=1, le=MAX_PAGE)],
 ) -> Page:
     """One page of the members of the value at a path."""
-    return Page(
-        tuple(
-            row(step.label, step.code(path), row_for(child, step.code(path), preview=True))
-            for step, child in paths.children(context.value(path), start, start + count)
-        )
-    )
+    value, rows = context.value(path), []
+    in_frame = row_for(value, path).kind == "frame"
+    for step, child in paths.children(value, start, start + count):
+        inner = step.code(path)
+        rows.append(row(step.label, inner, row_for(child, inner, preview=True), in_frame=in_frame))
+    return Page(tuple(rows))
 
 
 HANDLERS = (describe, members)

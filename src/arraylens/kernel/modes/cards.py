@@ -8,13 +8,17 @@ from arraylens.analysis.describe import row_for
 from arraylens.analysis.layout import flattening
 from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.kernel.shell import Namespace, variables_in
+from arraylens.model.casting import NUMBER_KINDS
+from arraylens.model.descriptor import Descriptor
 from arraylens.model.document import Block, Code, Document, Text
+from arraylens.model.report import holds_arrays
 from arraylens.model.text import bytes_text, count_text
 from arraylens.reports.layouts import explanation
 from arraylens.reports.layouts.descriptor import card, table
 from arraylens.reports.layouts.dtype import card as dtype_card
 
 MAX_MEMBERS_SHOWN = 20
+MAX_MEMBERS_SEARCHED = 200
 
 ALL = Option(("-a", "--all"), "List modules, functions and classes too.")
 
@@ -50,11 +54,25 @@ def _card(target: str, namespace: Namespace) -> Iterator[Block]:
     yield from card(found, target)
     if note := flattening(value, found, target):
         yield from (Text(note.message), Code(note.fix or ""))
-    if found.totals and found.kind != "frame":
-        page = paths.children(value, 0, MAX_MEMBERS_SHOWN)
-        yield table({step.code(target): row_for(child, step.code(target)) for step, child in page})
-        if unlisted := paths.count_children(value) - len(page):
+    if found.kind != "frame" and (found.totals or found.kind in ("object", "mapping", "record")):
+        yield from _members(value, target, everything=bool(found.totals))
+
+
+def _members(value: object, path: str, everything: bool) -> Iterator[Block]:
+    """The first members or, unless `everything`, the first arrays and lists of numbers."""
+    page = paths.children(value, 0, MAX_MEMBERS_SHOWN if everything else MAX_MEMBERS_SEARCHED)
+    rows = [(step.code(path), row_for(child, step.code(path))) for step, child in page]
+    rows = rows if everything else [(name, found) for name, found in rows if _has_numbers(found)]
+    if rows:
+        yield table(dict(rows[:MAX_MEMBERS_SHOWN]))
+        count = paths.count_children(value) if everything else len(rows)
+        if unlisted := count - len(rows[:MAX_MEMBERS_SHOWN]):
             yield Text(f"And {unlisted:,} more.", "muted")
+
+
+def _has_numbers(found: Descriptor) -> bool:
+    numeric = found.dtype is not None and found.dtype.kind in NUMBER_KINDS
+    return holds_arrays(found) or (numeric and bool(found.length))
 
 
 def _explained(source: str, namespace: Namespace) -> Iterator[Block]:

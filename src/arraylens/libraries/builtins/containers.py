@@ -1,6 +1,7 @@
 """Lists, tuples, dicts and their kin. Each is read through its base class's own methods."""
 
 import collections
+import dataclasses
 import gc
 import itertools
 import types
@@ -8,9 +9,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from arraylens.libraries.adapter import Adapter, Tree
+from arraylens.libraries.builtins import objects
 from arraylens.libraries.builtins.nested import SEQUENCES, describe_nested, items_of
 from arraylens.libraries.builtins.scalars import int_dtype
-from arraylens.libraries.introspect import class_attribute, instance_dict, is_a, type_name
+from arraylens.libraries.introspect import MISSING, class_attribute, instance_dict, is_a, type_name
 from arraylens.libraries.labels import key_step
 from arraylens.libraries.survey import SAMPLE
 from arraylens.libraries.totals import describe_container
@@ -37,8 +39,9 @@ def _sequence(cls: Any) -> Adapter:
 
 
 def _field_names(value: Any) -> tuple[str, ...]:
-    """The fields of a named tuple; none for any other sequence."""
-    names = class_attribute(type(value), "_fields")
+    """The fields of a named tuple, Python's or C's; none for any other sequence."""
+    from_c = class_attribute(type(value), "n_sequence_fields") is not MISSING
+    names = class_attribute(type(value), "__match_args__" if from_c else "_fields")
     named = type(names) is tuple and is_a(value, tuple) and len(names) == tuple.__len__(value)
     return names if named and all(type(name) is str for name in names) else ()
 
@@ -76,6 +79,16 @@ def _mapping(cls: Any, unwrap: Callable[[Any], Any] = lambda value: value) -> Ad
 
     tree = Tree(count, children, child)
     return Adapter("builtins", describe, fingerprint, members=members, tree=tree)
+
+
+def record_from(library: str) -> Adapter:
+    """The adapter for a library's class that is no more than the arrays in its attributes."""
+    record = objects.ADAPTERS[types.SimpleNamespace]
+
+    def describe(value: object, thorough: bool) -> Descriptor:
+        return describe_container(value, thorough, "record", library=library)
+
+    return dataclasses.replace(record, describe=describe)
 
 
 def _dict_inside(found: object) -> object:

@@ -48,6 +48,8 @@ def describe_nested(value: object, thorough: bool) -> Descriptor:
     }
     if elements.plain:
         return Descriptor("sequence", type_name(value), "builtins", sampled=levels.sampled, **known)
+    if any(array.requires_grad for array in elements.arrays):
+        known["requires_grad"] = True
     if levels.sampled:
         known["sampled"] = True
     return describe_container(value, thorough, "sequence", **known)

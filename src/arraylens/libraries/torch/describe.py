@@ -1,8 +1,11 @@
 """The adapters for torch's types."""
 
+import dataclasses
+
 import torch
 
 from arraylens.libraries.adapter import Adapter
+from arraylens.libraries.builtins import containers
 from arraylens.libraries.introspect import type_name
 from arraylens.libraries.torch.distributed import DTENSOR
 from arraylens.libraries.torch.dtypes import from_native
@@ -10,7 +13,7 @@ from arraylens.libraries.torch.models import MODEL, OPTIMIZER
 from arraylens.libraries.torch.tensors import LAZY_TENSOR, TENSOR
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import BOOL, FLOAT64, INT64, DType
-from arraylens.model.text import clip
+from arraylens.model.text import clip, tuple_text
 
 
 def _describe_dtype(dtype: torch.dtype, thorough: bool) -> Descriptor:
@@ -30,12 +33,18 @@ def _symbol(dtype: DType) -> Adapter:
     return Adapter("torch", describe, str, preview=lambda symbol: clip(str(symbol)))
 
 
+def _size_text(size: torch.Size) -> str:
+    return clip(tuple_text(size))
+
+
 ADAPTERS: dict[type | str, Adapter] = {
     torch.Tensor: TENSOR,
     "torch.nn.parameter:UninitializedTensorMixin": LAZY_TENSOR,
     "torch.distributed.tensor:DTensor": DTENSOR,
     torch.nn.Module: MODEL,
     torch.optim.Optimizer: OPTIMIZER,
+    "torch.utils.data:TensorDataset": containers.record_from("torch"),
+    torch.Size: dataclasses.replace(containers.ADAPTERS[tuple], preview=_size_text),
     torch.SymInt: _symbol(INT64),
     torch.SymFloat: _symbol(FLOAT64),
     torch.SymBool: _symbol(BOOL),

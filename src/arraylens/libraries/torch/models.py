@@ -62,7 +62,7 @@ def _describe_model(model: torch.nn.Module, thorough: bool) -> Descriptor:
         with unobserved():
             count = sum(map(Base.numel, parameters))
             frozen = sum(Base.numel(p) for p in parameters if not Base.requires_grad.__get__(p))
-        facts = (Fact("parameters", f"{count:,}"),)
+        facts = (Fact("parameters", f"{count:,}"),) if count else ()
         facts += (Fact("frozen", f"{frozen:,}"),) if frozen else ()
     flags = ("eval",) if _training(model) is False else ()
     length = len(_parts(model))

@@ -31,7 +31,7 @@ def facts(value: Descriptor) -> Iterator[Fact]:
     if value.offset:
         yield Fact("offset", bytes_text(value.offset))
     if value.nbytes is not None:
-        yield Fact("elements", bytes_text(value.nbytes))
+        yield Fact("size", bytes_text(value.nbytes))
         held = "unknown" if value.held_bytes is None else bytes_text(value.held_bytes)
         if held != bytes_text(value.nbytes) and value.kind != "scalar":
             yield Fact("holds", held)
@@ -54,7 +54,7 @@ def tables(value: Descriptor) -> Iterator[Block]:
             for t in value.totals
         )
         unit = "columns" if value.kind == "frame" else "arrays"
-        yield Table(("dtype", "device", unit, "size"), rows, (2, 3))
+        yield _without_noise(Table(("dtype", "device", unit, "size"), rows, (2, 3)))
     if value.dtype and value.dtype.fields:
         fields = value.dtype.fields
         yield Table(("field", "dtype", "offset"), tuple(_field_rows(fields, "", 0)), (2,))
@@ -83,7 +83,16 @@ def table(variables: Mapping[str, Descriptor]) -> Table:
         )
         for name, value in variables.items()
     )
-    return Table(("name", "what", "library", "device", "size", "notes"), rows, (4,))
+    return _without_noise(Table(("name", "what", "library", "device", "size", "notes"), rows, (4,)))
+
+
+def _without_noise(full: Table) -> Table:
+    """The table without its `device` column, if that says only `cpu`."""
+    at = full.header.index("device")
+    if any(row[at] not in ("", "cpu") for row in full.rows):
+        return full
+    header, *rows = (row[:at] + row[at + 1 :] for row in (full.header, *full.rows))
+    return Table(header, tuple(rows), tuple(column - 1 for column in full.numeric))
 
 
 def _array_facts(value: Descriptor) -> Iterator[Fact]:
