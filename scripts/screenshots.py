@@ -57,7 +57,7 @@ def save(name: str, *parts: Image.Image) -> None:
         sheet.paste("white", (left + SCALE, SCALE, right - SCALE, height - SCALE))
         sheet.paste(part, (left + SCALE, SCALE))
         left = right + gap
-    small = sheet.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    small = sheet.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
     small.save(IMAGES / f"{name}.png", optimize=True)
 
 
@@ -118,8 +118,9 @@ def explain(lab: Lab) -> None:
 
 
 def last_error(lab: Lab) -> None:
-    """A float64 input to a float32 model."""
-    lab.run("batch = torch.from_numpy(features)")
+    """A float64 input to the float32 model that `memory` leaves."""
+    lab.tab("Variables")
+    lab.run("batch = torch.from_numpy(np.zeros((32, 4096)))")
     lab.run("model(batch)", fails=True)
     save("last-error", capture(lab.page, lab.sidebar, lab.sidebar.locator(".banner .snippet").last))
 
@@ -144,9 +145,14 @@ def rows(lab: Lab) -> None:
     lab.run("weights = rng.normal(size=(64, 32)).round(2).astype('f4'); weights[3, 2] = np.nan")
     heat = open_row(lab, "weights", "Values", ".values", {"Show as": "Heat map"})
     save("values", heat, open_row(lab, "df", "Values", ".values"))
-    to_torch = {"Convert to": "torch"}
-    names = ("backwards", "df")
-    save("convert", *(open_row(lab, n, "Convert", ".tab-panel", to_torch) for n in names))
+    targets = {"backwards": "torch", "prediction": "numpy"}
+    save(
+        "convert",
+        *(
+            open_row(lab, name, "Convert", ".tab-panel", {"Convert to": to})
+            for name, to in targets.items()
+        ),
+    )
 
 
 def main() -> None:
@@ -165,8 +171,9 @@ def main() -> None:
             lab.open("tour.ipynb")
             widen(lab)
             sidebar(lab)
+            lab.page.set_viewport_size(WINDOW | {"height": 1200})
             lab.run_all()
-            for take in (report, rows, explain, last_error, memory):
+            for take in (report, rows, explain, memory, last_error):
                 take(lab)
 
 

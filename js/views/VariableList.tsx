@@ -10,6 +10,12 @@ import { useVirtualizer } from "./useVirtualizer";
 /** In a narrow panel. Rows are measured as they come into view. */
 const ROW_HEIGHT = 44;
 
+/** The row that Tab leads to. With `scroll`, it is also given the focus and brought into view. */
+interface Active {
+  name: string;
+  scroll?: ScrollLogicalPosition;
+}
+
 interface Props {
   rows: Row[];
   /** A variable to open and scroll to. Each new object is a new request. */
@@ -20,7 +26,7 @@ export function VariableList({ rows, target }: Props) {
   const { marked } = useKernel();
   const scroller = useRef<HTMLDivElement>(null);
   const [open, setOpen] = useState<ReadonlySet<string>>(new Set());
-  const [active, setActive] = useState<{ name: string; focus: boolean } | null>(null);
+  const [active, setActive] = useState<Active | null>(null);
   const indexOf = useMemo(() => new Map(rows.map((row, index) => [row.path, index])), [rows]);
   const activeIndex = indexOf.get(active?.name ?? "") ?? 0;
 
@@ -47,24 +53,28 @@ export function VariableList({ rows, target }: Props) {
   useLayoutEffect(() => {
     if (!target) return;
     setRowOpen(target.name, true);
-    setActive({ name: target.name, focus: true });
+    setActive({ name: target.name, scroll: "start" });
   }, [target]);
 
+  // A list that has only just come into view draws its rows a moment later.
+  const focused = useRef(active);
   useLayoutEffect(() => {
-    if (!active?.focus) return;
+    if (!active?.scroll || active === focused.current) return;
     const head = scroller.current?.querySelector<HTMLElement>(
       `[data-index="${activeIndex}"] > .row`,
     );
-    head?.focus({ preventScroll: true });
-    head?.scrollIntoView({ block: active.name === target?.name ? "start" : "nearest" });
-  }, [active]);
+    if (!head) return;
+    focused.current = active;
+    head.focus({ preventScroll: true });
+    head.scrollIntoView({ block: active.scroll });
+  });
 
   const onKeyDown = (event: KeyboardEvent, index: number, name: string) =>
     onRowKey(event, {
       index,
       last: rows.length - 1,
       height: scroller.current?.clientHeight ?? 0,
-      moveTo: (to) => setActive({ name: rows[to]?.path ?? name, focus: true }),
+      moveTo: (to) => setActive({ name: rows[to]?.path ?? name, scroll: "nearest" }),
       setOpen: (wanted) => setRowOpen(name, wanted),
     });
 
@@ -81,7 +91,7 @@ export function VariableList({ rows, target }: Props) {
           const isOpen = open.has(row.path);
           const onToggle = () => {
             setRowOpen(row.path, !isOpen);
-            setActive({ name: row.path, focus: false });
+            setActive({ name: row.path });
           };
           return (
             <li
