@@ -6,12 +6,13 @@ import sys
 from playwright.sync_api import expect
 
 from tests.browser.lab import SESSIONS, Lab
+from tests.support.environments import with_only_the_dependencies
 
 
-def add_kernel(lab, name, prelude):
+def add_kernel(lab, name, prelude, python=sys.executable):
     """Install an ipykernel that runs some code first."""
     launch = "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
-    argv = [sys.executable, "-c", f"{prelude}\n{launch}", "-f", "{connection_file}"]
+    argv = [python, "-c", f"{prelude}\n{launch}", "-f", "{connection_file}"]
     (lab.server.kernels / name).mkdir(parents=True)
     spec = {"argv": argv, "display_name": name, "language": "python"}
     (lab.server.kernels / name / "kernel.json").write_text(json.dumps(spec))
@@ -90,21 +91,15 @@ def test_attaching_behind_a_cell_that_fails(lab):
     name = lab.write("")
     lab.visit(f"lab/workspaces/behind/tree/{name}")
     lab.wait_for_kernel(name)
+    lab.run("early = 1; import time; print('started'); time.sleep(3); 1 / 0", wait=False)
+    expect(lab.page.locator(".jp-OutputArea").last).to_contain_text("started")
     lab.command("arraylens:open")
-    lab.sidebar.wait_for(state="visible")
-    lab.command("application:toggle-right-area")
-    lab.kernel("restart")
-    lab.run("early = 1; import time; time.sleep(600)", wait=False)
-    lab.command("arraylens:open")
-    expect(lab.sidebar).to_contain_text("busy")
-    lab.page.wait_for_timeout(1000)
-    lab.kernel("interrupt")
     expect(lab.row("early")).to_be_visible()
 
 
-def test_kernels_that_cannot_be_inspected(lab):
+def test_kernels_in_other_environments(lab, tmp_path):
     hide = "import os, sys; sys.path.remove(os.environ['PYTHONPATH'])"
-    add_kernel(lab, "bare", f"{hide}\nsys.path[:] = [p for p in sys.path if not p.endswith('src')]")
+    add_kernel(lab, "bare", hide, with_only_the_dependencies(tmp_path))
     add_kernel(lab, "older", "import arraylens; arraylens.__version__ = '0.0.1'")
     add_kernel(
         lab,
@@ -163,4 +158,4 @@ def test_a_restart_and_a_reload_in_the_middle_of_a_request(lab):
         expect(lab.row("items")).to_contain_text("Waiting for the kernel")
         interruption()
         lab.wait_for_kernel(name)
-    expect(lab.expand("items")).to_contain_text("in NumPy")
+    expect(lab.expand("items", "Layout")).to_contain_text("in NumPy")

@@ -62,7 +62,7 @@ class _Levels:
         self.root, self.thorough = root, thorough
         self.shape: list[int] = []
         self.ragged: str | None = None
-        self.cyclic = self.sampled = False
+        self.given_up = self.cyclic = self.sampled = False
         self.budget = MAX_SAMPLED
 
     def descend(self, rows: list[Any]) -> Elements:
@@ -116,9 +116,9 @@ class _Levels:
         return self._give_up(f"the items along axis {depth - 1} differ in shape")
 
     def _give_up(self, reason: str) -> Elements:
-        self.cyclic = self.cyclic or _contains_itself(
-            self.root, None if self.thorough else MAX_SAMPLED
-        )
+        if not self.given_up:  # each level above the one that gave up comes here in turn
+            self.given_up = True
+            self.cyclic = _contains_itself(self.root, None if self.thorough else MAX_SAMPLED)
         self.ragged = "it contains itself" if self.cyclic else self.ragged or reason
         return Elements.objects()
 
