@@ -4,7 +4,7 @@ BIN := .venv/bin
 DACE := dace==1.0.2
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: lab test check format protocol bench screenshots build chromium
+.PHONY: lab test test-oldest check format protocol bench screenshots build chromium
 
 lab: build
 	$(BIN)/jupyter lab $(if $(filter 0,$(shell id -u)),--allow-root) $(ARGS) notebooks/tour.ipynb
@@ -12,6 +12,9 @@ lab: build
 test: check chromium
 	npm test
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+test-oldest: chromium .venv-oldest/installed
+	.venv-oldest/bin/pytest @tests/newest-only.txt --numprocesses 2 --dist loadgroup $(ARGS)
 
 check: build
 	$(BIN)/ruff check
@@ -53,6 +56,12 @@ build: .venv/built
 	$(BIN)/python -m venv .venv-bench
 	.venv-bench/bin/python scripts/layer_environment.py $(BIN)/python
 	.venv-bench/bin/pip install --quiet --no-deps --requirement requirements/bench.txt
+	touch $@
+
+.venv-oldest/installed: .venv/built requirements/oldest.txt
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/pip install --quiet --requirement requirements/oldest.txt
+	.venv-oldest/bin/pip install --quiet --no-deps $(DACE)
 	touch $@
 
 chromium: .venv/installed

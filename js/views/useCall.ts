@@ -52,6 +52,8 @@ export function useCall<M extends Method>(
   const [outcome, setOutcome] = useState<Outcome<Result<M>>>({});
   const [progress, setProgress] = useState<number>();
   const flight = useRef<{ key: string; controller: AbortController } | null>(null);
+  // An effect may be flushed after the reply, while its `outcome` is still the one from before.
+  const landed = useRef<string | undefined>(undefined);
   const key = params ? JSON.stringify([method, params, attempt, live && due]) : undefined;
 
   useEffect(() => {
@@ -59,11 +61,12 @@ export function useCall<M extends Method>(
       if (flight.current.key !== key) flight.current.controller.abort();
       return;
     }
-    if (!params || !key || key === outcome.key) return;
+    if (!params || !key || key === landed.current) return;
     const controller = new AbortController();
     flight.current = { key, controller };
     const land = (result: Outcome<Result<M>>) => {
       flight.current = null;
+      landed.current = key;
       setProgress(undefined);
       setOutcome({ key, revision, ...result });
     };
