@@ -128,6 +128,7 @@ LAYERS = [
     (nn.Upsample(scale_factor=2, mode="bilinear"), (1, 2, 4, 4)),
     (nn.Softmax(1), (3, 4)),
     (nn.GELU(), (3, 4)),
+    (nn.ReflectionPad1d(1), (3, 4)),
     (nn.Dropout(), (3, 4)),
     (nn.MSELoss(), (3, 4), (3, 4)),
     (nn.BCELoss(), (3, 4), (3, 4)),
@@ -178,6 +179,46 @@ def test_the_failing_layer_is_named_with_the_cause_and_a_fix(batch, cause, fix):
     assert cause in found.error.cause
     assert found.layers[-1].output is None
     assert [each.fix for each in found.fixes] == ([fix] if fix else [])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "transformer(x, x, tgt_mask=causal, src_key_padding_mask=padding)",
+        "transformer.encoder(x, mask=causal)",
+        "averaging(x)",
+        "sampling(x)",
+    ],
+)
+def test_the_values_that_torchs_own_layers_read_do_not_stop_a_trace(source):
+    namespace = {"x": torch.ones(2, 3, 8), "padding": torch.zeros(2, 3).bool()}
+    namespace["transformer"] = MODELS["transformer"][0]().eval()
+    namespace["causal"] = nn.Transformer.generate_square_subsequent_mask(3)
+    namespace["averaging"] = nn.BatchNorm1d(3, momentum=None)
+    namespace["sampling"] = Apply(lambda x: torch.distributions.Normal(x, 1).log_prob(x))
+    assert check_trace(source, namespace).result
+
+
+@pytest.mark.parametrize("batch_first", [False, True])
+@pytest.mark.parametrize("cls", [nn.RNN, nn.GRU, nn.LSTM])
+def test_a_recurrent_layer_is_traced_at_any_length_with_its_real_strides(cls, batch_first):
+    layer, x = cls(3, 4, 2, batch_first=batch_first, bidirectional=True), torch.ones(5, 6, 3)
+    namespace = {"layer": layer, "x": x, "endless": x[:1, :1].expand(2**20, 2**20, 3)}
+    assert explain("layer(x)[0]", namespace).result.element_strides == layer(x)[0].stride()
+    assert explain("layer(endless)[0]", namespace).result.shape == (2**20, 2**20, 8)
+
+
+def test_a_numpy_result_is_refused_and_mended_like_a_numpy_variable():
+    namespace = {"net": nn.Linear(3, 2), "x": np.ones((4, 3), "uint8"), "torch": torch}
+    found = check_trace("net(x / 255)", namespace)
+    assert found.fixes[0].fix == "net(torch.from_numpy((x / 255)).float())"
+    namespace["net"] = Apply(lambda x: torch.ones(int(x.sum())))
+    assert "needs the values" in explain("net(x / 255)", namespace).unknown
+
+
+def test_a_transform_inside_a_model_is_unknown():
+    net = Apply(torch.vmap(torch.sum))
+    assert "vmap" in explain("net(x)", {"net": net, "x": torch.ones(2, 3)}).unknown
 
 
 def test_an_error_between_layers_has_the_real_kernels_message():

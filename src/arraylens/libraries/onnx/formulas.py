@@ -102,7 +102,7 @@ INTEGERS = FLOATS | {
     "_quotient": "Sub(Div(a, _divisor(b)), Where(_too_far(a, b), 1, 0))",
     "floor_divide": "Where(_traps(b), Mul(a, b), _quotient(a, b))",
 }
-del INTEGERS["reciprocal"], INTEGERS["power"]
+del INTEGERS["reciprocal"], INTEGERS["power"], INTEGERS["softmax"], INTEGERS["log_softmax"]
 
 BOOLEANS = {
     **{

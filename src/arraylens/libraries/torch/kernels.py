@@ -26,8 +26,9 @@ _CHECKED = INDEXING | frozenset(
     gelu grid_sampler_2d hardsigmoid hardswish hardtanh huber_loss leaky_relu linalg_vector_norm
     log_sigmoid_forward masked_fill max max_pool2d_with_indices max_pool3d_with_indices mean min mm
     mse_loss mv native_batch_norm native_group_norm native_layer_norm silu smooth_l1_loss softplus
-    stack std sum topk upsample_bicubic2d upsample_bilinear2d upsample_nearest2d var
-    where""".split()  # noqa: SIM905
+    prod reflection_pad1d reflection_pad2d replication_pad1d replication_pad2d sort stack std sum
+    topk upsample_bicubic2d upsample_bilinear2d upsample_linear1d upsample_nearest1d
+    upsample_nearest2d upsample_nearest3d upsample_trilinear3d var where""".split()  # noqa: SIM905
 )
 _SHRUNK = {
     **dict.fromkeys(("padding", "output_padding"), 0),

@@ -182,7 +182,8 @@ class _Recorder:
                 f"input {at + 1}" if given[1:] else "the input"
             )
         operation = None
-        operands = [*given, *list(module.parameters(recurse=False))[:1]]
+        weights = list(module.parameters(recurse=False))[:1]
+        operands = [*given, *(w for w in weights if given and w.dtype != given[0].dtype)]
         if self.twins.failed and self.twins.failed[0] is error:
             _, function, arguments, keywords = self.twins.failed
             operands, name = tensors_in((arguments, keywords)), getattr(function, "__name__", "")
@@ -205,10 +206,11 @@ class _Recorder:
         )
 
     def _named(self, values: Any) -> list[Term]:
-        terms = []
+        """Terms for some values, whose tensors have the names that a sentence calls them."""
+        tensors: list[torch.Tensor] = []
         with unobserved():
-            for value in values:
-                terms.append(self._term(value, []))
-                key = id(self.twins.of(value)) if isinstance(value, torch.Tensor) else 0
-                terms[-1].source = self.names.get(key) or "a tensor made inside"
+            terms = [self._term(value, tensors) for value in values]
+        arrays = (term for term in _leaves(terms) if term.library)
+        for term, tensor in zip(arrays, tensors, strict=True):
+            term.source = self.names.get(id(tensor)) or "a tensor made inside"
         return terms

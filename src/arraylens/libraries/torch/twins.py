@@ -18,7 +18,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from arraylens.libraries.standin import UnpredictableError
-from arraylens.libraries.torch import kernels
+from arraylens.libraries.torch import kernels, shortcuts
 from arraylens.libraries.torch.devices import for_stand_in
 from arraylens.libraries.torch.standins import STANDINS
 from arraylens.libraries.torch.tensors import unobserved
@@ -164,6 +164,10 @@ class _Functions(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         twins, name = self.twins, getattr(func, "__name__", "")
+        if (known := shortcuts.answer(name)) is not None:
+            return known
+        if torch._C._are_functorch_transforms_active():
+            twins.give_up("It uses a transform of torch.func, such as vmap.")
         args, kwargs = mapped((args, kwargs or {}), twins.of)
         if name in _READS or (name == "__format__" and args[1]):
             twins.give_up(_NO_VALUES)
@@ -171,7 +175,7 @@ class _Functions(TorchFunctionMode):
             twins.give_up(_NOT_STARTED.format("cuda"))
         try:
             with twins.safe_grad():
-                return func(*args, **kwargs)
+                return shortcuts.call(func, name, args, kwargs)
         except Exception as error:
             twins.failed = error, func, args, kwargs
             raise

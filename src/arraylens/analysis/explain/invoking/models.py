@@ -9,7 +9,9 @@ from arraylens.analysis.explain.calls import Callee, call_for
 from arraylens.analysis.explain.causes import cause_of, evident_cause
 from arraylens.analysis.explain.invoking.invocation import Change, Invocation, described, settled
 from arraylens.analysis.explain.mappings import entries_of
+from arraylens.analysis.explain.members import lengths_of
 from arraylens.analysis.explain.predict import predict
+from arraylens.analysis.explain.probe import make
 from arraylens.analysis.explain.results import typed_shape
 from arraylens.analysis.explain.rules import name_of, phrase
 from arraylens.libraries.introspect import MISSING
@@ -35,12 +37,14 @@ def traced(call: Invocation) -> Term:
     library = adapter_for(model.cls).library or ""
     tracing = loaded(library, "tracing")
     assert tracing
+    given = [_passable(term) for term in call.arguments]
+    named = {keyword: _passable(term) for keyword, term in call.keywords.items()}
+    found: Trace = tracing.trace(model.value, model.source, call.callee.method, given, named)
+    # A NumPy array would be read for real, so its stand-in shows only that it is refused.
+    refused = found.stop and getattr(found.stop.why, "type", None) == "TypeError"
     for term in (*call.arguments, *call.keywords.values()):
-        if term.library not in ("", "builtins", library) and term.value is MISSING:
+        if not refused and term not in (*given, *named.values()):
             raise UnpredictableError(f"A trace needs the values of {name_of(term)}.")
-    found: Trace = tracing.trace(
-        model.value, model.source, call.callee.method, call.arguments, call.keywords
-    )
     call.assumes += found.assumes
     call.layers += (
         Layer(visit.path, visit.type_name, described(visit.output), visit.fresh)
@@ -62,6 +66,14 @@ def traced(call: Invocation) -> Term:
     cause = _cause(stop, refusal.message, cause) or _foreign(call, library)
     cause = f": {re.sub('^The ', 'the ', cause)}" if cause else "."
     raise WouldRaiseError(refusal.type, refusal.message, f"It fails in {place}{cause}")
+
+
+def _passable(term: Term) -> Term:
+    """A term, or for a NumPy array that is only predicted, its stand-in."""
+    if term.library != "numpy" or term.value is not MISSING:
+        return term
+    shape = lengths_of(term)
+    return terms.term_for(make(term, shape, (0,) * len(shape)), term.source)
 
 
 def _reproduced(operation: Operation | None) -> tuple[WouldRaiseError, str | None] | None:
@@ -124,7 +136,7 @@ def _suggest(call: Invocation, library: str, stop: Stop, message: str) -> None:
         *(t.found for t in stop.operands),
     ]
     dtype = next((o.dtype.name for o in owned if o.dtype and o.dtype.is_float), "float32")
-    device = next((o.device for o in owned), None)
+    device = next((o.device for o in owned if o.device != "meta"), None)
     arrays = list(_arrays(call))
     floats = {term: dtype for term, found in arrays if not found.dtype or found.dtype.is_float}
     whole = [term for term, _ in arrays if term not in floats]
@@ -139,4 +151,7 @@ def _suggest(call: Invocation, library: str, stop: Stop, message: str) -> None:
     call.attempts += (
         [Change(t, library, cast.get(t), device) for t, _ in arrays] for cast in casts
     )
-    call.misshapen += (term for term, _ in arrays[:2])
+    # Other axes would mend an error deep inside the model's own code only by chance.
+    culprits = {term.source for term in stop.operands}
+    is_plain = stop.sizes or not stop.operation
+    call.misshapen += (term for term, _ in arrays[:2] if is_plain or term.source in culprits)
