@@ -53,3 +53,20 @@ def test_nothing_but_the_button_runs_a_model_from_the_panel(shell, panel, runs):
 def test_the_panel_checks_a_function_as_you_type_and_shows_its_signature(panel, runs):
     assert panel.call("explain.expression", source="double(x)")["result"] == "Float[4, 6]"
     assert "tensor x" in json.dumps(panel.call("details.describe", path="double"))
+
+
+@pytest.mark.parametrize(
+    ("cell", "fix"),
+    [
+        ("F.cross_entropy(scores, ids)", "F.cross_entropy(scores.movedim(-1, 1), ids)"),
+        ("embed(ids.float())", "embed(ids.long())"),
+        ("linear(x.double())", "linear(x.float())"),
+    ],
+)
+def test_a_failed_call_gets_a_fix_that_runs(shell, runs, cell, fix):
+    shell.run("F = torch.nn.functional")
+    shell.run("embed, linear = torch.nn.Embedding(9, 2), torch.nn.Linear(3, 2)")
+    shell.run("scores, ids = torch.ones(2, 5, 9), torch.ones(2, 5).long()")
+    shell.run(cell, fails=True)
+    assert fix in shell.describe("--error")
+    shell.run(fix)

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import itertools
+import re
 import warnings
 
 import numpy as np
@@ -333,6 +334,14 @@ def test_a_hugging_face_model_with_its_tokenizers_output():
     assert "model.encoder.layer[5].output.dense" in [layer.path for layer in found.layers]
     assert explain("model(**batch).last_hidden_state.mean(1)", namespace).result.shape == (2, 384)
     assert found.hazards == ()
+    assert re.search(r"layer\[1\] to \[5\] +BertLayer +as the one before", repr(found))
+    assert "layer[3]" not in repr(found)
+    pooled = "model(**batch)[0] * batch.attention_mask.unsqueeze(-1)"
+    assert (explain(pooled, namespace).result.ndim, explain(pooled, namespace).hazards) == (3, ())
+    assert "(2, 7)" in repr(explain("batch.input_ids.shape", namespace))
+    inner = explain("model.pooler.dense(torch.ones(384).double())", namespace)
+    assert inner.layers[0].path == "model.pooler.dense"
+    assert inner.fixes[0].fix == "model.pooler.dense(torch.ones(384).float())"
     check_trace("model(batch['input_ids'], output_hidden_states=True)", namespace)
     assert check_trace("model(**arrays)", namespace).fixes
     assert check_trace("model(batch['input_ids'].float())", namespace).fixes

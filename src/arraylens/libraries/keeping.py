@@ -6,6 +6,7 @@ state of its global generator.
 
 import collections
 import contextlib
+import dis
 import functools
 import gc
 import operator
@@ -132,7 +133,8 @@ def _function(function: types.FunctionType) -> Kept:
     codes = [function.__code__]
     for code in codes:
         codes += (inner for inner in code.co_consts if type(inner) is types.CodeType)
-    names = [name for code in codes for name in code.co_names]
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    names = [step.argval for step in steps if step.opname.endswith("_GLOBAL")]
     undo, named = _names(scope, names, scope.__setitem__, scope.pop)
     return undo, [*named, *cells, *(function.__defaults__ or ()), vars(function)]
 

@@ -65,6 +65,11 @@ class Signature(NamedTuple):
     outputs: dict[str, Annotation]
     optional: frozenset[str] = frozenset()
 
+    @property
+    def has_arrays(self) -> bool:
+        """Whether any input or output is declared as an array."""
+        return any(map(_holds_arrays, (*self.inputs.values(), *self.outputs.values())))
+
     def facts(self) -> tuple[Fact, ...]:
         """A line for each input and output."""
         inputs = [(f"{self._role(name)} {name}", found) for name, found in self.inputs.items()]
@@ -73,7 +78,7 @@ class Signature(NamedTuple):
 
     def _role(self, name: str) -> str:
         annotation = self.inputs[name]
-        if not holds_arrays(annotation):
+        if not _holds_arrays(annotation):
             is_read = annotation and all(hint.kind != "unread" for hint in annotation)
             return "attribute" if is_read else "parameter"
         optional = name in self.optional or any(hint.cls is NoneType for hint in annotation)
@@ -87,14 +92,14 @@ def _listed(found: list[tuple[str, Annotation]], what: str) -> Iterator[Fact]:
         yield Fact(f"more {what}", f"{len(found) - MAX_LISTED:,}")
 
 
-def holds_arrays(annotation: Annotation) -> bool:
+def _holds_arrays(annotation: Annotation) -> bool:
     """Whether an annotation names an array, or a container of them."""
-    return any(h.kind.startswith("array") or any(map(holds_arrays, h.members)) for h in annotation)
+    return any(h.kind.startswith("array") or any(map(_holds_arrays, h.members)) for h in annotation)
 
 
 def text_of(annotation: Annotation) -> str:
     """Such as `Tensor float32[batch, 3] | None`."""
-    return clip(" | ".join(hint.text for hint in annotation), 300)
+    return clip(" | ".join(dict.fromkeys(hint.text for hint in annotation)), 300)
 
 
 def narrowed(

@@ -28,7 +28,7 @@ from arraylens.libraries.standin import Term, UnpredictableError, WouldRaiseErro
 from arraylens.model.descriptor import Descriptor, Finding
 from arraylens.model.errors import InputError
 from arraylens.model.explanation import Argument, ExplainedStep, Explanation, Raised
-from arraylens.model.text import clip
+from arraylens.model.text import clip, tuple_text
 
 MAX_FIXES = 3
 MAX_TRIED = 24
@@ -99,11 +99,18 @@ def descriptor_of(term: Term) -> Descriptor:
     found = term.found
     if found is None:
         if term.value is not MISSING:
-            return row_for(term.value, term.source)
+            return replace(row_for(term.value, term.source), preview=_lengths_text(term))
         return Descriptor("sequence", term.cls.__name__, "builtins", length=len(term.items or ()))
     if found.shape and str in map(type, found.shape):
         return replace(found, shape=tuple(n if isinstance(n, int) else None for n in found.shape))
     return found
+
+
+def _lengths_text(term: Term) -> str | None:
+    """The value of `x.shape`, which is what was asked for and is no part of the contents."""
+    is_shape = isinstance(term.node, ast.Attribute) and term.node.attr == "shape"
+    plain = is_shape and term.cls is tuple and all(type(n) is int for n in term.value)
+    return tuple_text(term.value) if plain else None
 
 
 def _argument(term: Term, keyword: str | None = None) -> Argument:

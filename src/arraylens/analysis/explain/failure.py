@@ -126,10 +126,21 @@ def _reproduced(found: Diagnosis, outcome: Outcome, user: _Site, site: _Site) ->
 def _observed(found: Diagnosis, operands: list[Term], user: _Site, site: _Site) -> Diagnosis:
     """The diagnosis of an operation that is not predicted: what its operands are, and no more."""
     cause = evident_cause(operands, found.error.message)
+    if scores := _classes_last(found.error, operands):
+        classes = (scores.found.shape or ())[-1]
+        cause += f" The classes must be on axis 1, and the {classes} of these are last."
     cures = tuple(_from_outside(user, found.error, operands, None))
     return replace(
         _at(found, user, site, operands), error=replace(found.error, cause=cause), fixes=cures
     )
+
+
+def _classes_last(raised: Raised, arrays: list[Term]) -> Term | None:
+    """The scores given to a loss, if they have a class axis after all those of the labels."""
+    if "Expected target size" in raised.message and len(arrays) > 1:
+        scores, labels = arrays[:2]
+        return scores if (scores.found.shape or ())[:-1] == labels.found.shape else None
+    return None
 
 
 def _parts(site: _Site) -> tuple[Evaluation, list[Term]]:
@@ -180,8 +191,13 @@ def _from_outside(
     model = next((found for found in stored if found.kind == "model"), None)
     rewrites = list(_to_suit(model, arguments, raised)) if model else []
     if not rewrites and _WANTS_INT64.search(raised.message):
-        labels = [term for term in passed.values() if not term.found.requires_grad]
+        refused = {term.found.dtype for term in operands}
+        alike = (term for term in arguments if term.found.dtype in refused)
+        labels = [term for term in passed.values() or alike if not term.found.requires_grad]
         rewrites += fixes.cast(labels[-1:], "int64")
+    if scores := _classes_last(raised, arguments):
+        moved: fixes.Edits = {scores.node: "{0}.movedim(-1, 1)"}
+        rewrites = [fixes.Rewrite("transpose", "Put the classes of {} on axis 1.", moved, [scores])]
     if not rewrites and outcome:
         for rewrite, _ in cures_for(outcome):
             if rewrite.edits.keys() <= passed.keys():

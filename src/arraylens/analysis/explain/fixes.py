@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -15,6 +16,9 @@ from arraylens.model.explanation import library_name
 
 _WIDER_INTEGER = {1: "int16", 2: "int32"}
 _ATOMS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List)
+
+_RECAST = re.compile(r"(.*)(\.(?:double|float)\(\))(\.(?:float|double|long)\(\))", re.DOTALL)
+"""A cast that the next one undoes, and so replaces."""
 
 Edits = dict[ast.AST | None, str]
 
@@ -80,6 +84,8 @@ def rewritten(
             elif not isinstance(node, _ATOMS):
                 old = f"({old})"
         new = template.replace("{module}", alias).replace("{0}", old)
+        if new.startswith(old) and (recast := _RECAST.fullmatch(new)) and recast.end(2) == len(old):
+            new = recast[1] + recast[3]
         text = text[:start] + new.encode() + text[stop:]
     return text.decode(), imports, bound
 

@@ -98,6 +98,9 @@ def _rounding(call: Call, given: list[Term], result: Term) -> Iterator[Hazard]:
     # Beside a Python float or a float64, the user has asked for as much as there is.
     if floats and (width(result) >= 8 or all(term.is_python for term in floats)):
         return
+    # A product, as with an attention mask, is rounded as much whatever the integers are.
+    if floats and call.name in ("multiply", "matmul", "dot"):
+        return
     for term in given:
         own = term.found.dtype if term.found.shape and not term.is_python else None
         if own and own.is_int and not own.fits_in(dtype):

@@ -68,6 +68,8 @@ def attribute(base: Term, name: str) -> Term:
         if "__getattr__" not in stored or did_you_mean(name, stored):
             raise _no_attribute(base, name, stored)
         raise UnpredictableError(f"{base.source} would have to load {name}.")
+    if not defines(base, name) and (found := _entry(base, name)):
+        return found
     return _stored(base, Step("attribute", name), "__getattr__", computed=defines(base, name))
 
 
@@ -93,9 +95,8 @@ def item(base: Term, key: Term) -> Term | None:
         return term_for(
             python.compute("index", operator.getitem, [base.value, terms.constant(key)]), ""
         )
-    wrapped = key.cls is str and package_of(base.cls) == "transformers"
-    if wrapped and (found := (mappings.entries_of(base) or {}).get(key.value)):
-        return term_for(found.value, "")
+    if key.cls is str and (found := _entry(base, key.value)):
+        return found
     literal = key.value is not MISSING and is_literal(key.value)
     if terms.is_array(base):
         by_label = base.found.kind == "frame" and base.value is not MISSING and key.cls is str
@@ -104,6 +105,12 @@ def item(base: Term, key: Term) -> Term | None:
     elif not literal:
         return None
     return _stored(base, Step("item", key.value), "__getitem__", computed=False)
+
+
+def _entry(base: Term, name: str) -> Term | None:
+    """A member of one of transformers' batches or outputs, which is an item and an attribute."""
+    entries = mappings.entries_of(base) if package_of(base.cls) == "transformers" else None
+    return term_for(entries[name].value, "") if entries and name in entries else None
 
 
 def _stored(base: Term, step: Step, fallback: str, computed: bool) -> Term:

@@ -65,7 +65,8 @@ def several(parts: list[Term], cls: type) -> Term:
     """The term for a tuple of results, such as the values and indices of a maximum."""
     fields = class_attribute(cls, "__match_args__")
     names = fields if fields is not MISSING else tuple(map(str, range(len(parts))))
-    facts = (Fact(name, typed_shape(part.found)) for name, part in zip(names, parts, strict=True))
+    labels = (f"[{name}]" if name.isdecimal() else name for name in names)
+    facts = map(Fact, labels, (typed_shape(part.found) for part in parts))
     plain = list if cls is list else tuple
     found = Descriptor(
         "sequence", plain.__name__, "builtins", length=len(parts), facts=tuple(facts)

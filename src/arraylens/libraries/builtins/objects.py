@@ -50,7 +50,7 @@ def _describe_opaque(value: object, thorough: bool) -> Descriptor:
     # A callable object is more often a tokenizer or a transform than a function, so it is
     # listed unless it says that it wraps one.
     kind: Kind = "callable" if "__wrapped__" in instance_dict(value) else "object"
-    facts = _signature(value) if thorough else ()
+    facts = _signature(value, always=kind == "callable") if thorough else ()
     return Descriptor(kind, type_name(value), _library(type(value)), facts=facts)
 
 
@@ -65,15 +65,17 @@ def _record_members(value: object, limit: int) -> tuple[list[Any], bool]:
 
 
 def _describe_function(value: object, thorough: bool) -> Descriptor:
-    facts = _signature(value) if thorough else ()
+    facts = _signature(value, always=True) if thorough else ()
     return Descriptor("callable", type_name(value), shape=(), facts=facts)
 
 
-def _signature(value: object) -> tuple[Fact, ...]:
+def _signature(value: object, always: bool) -> tuple[Fact, ...]:
+    """What a call takes and gives: `always`, or only if that includes an array."""
     from arraylens.libraries.builtins.signatures import function_of  # the automatic pass reads none
 
     function = function_of(value)
-    return function.signature().facts() if function else ()
+    found = function.signature() if function else None
+    return found.facts() if found and (always or found.has_arrays) else ()
 
 
 def _describe_class(cls: type, thorough: bool) -> Descriptor:

@@ -7,7 +7,7 @@ import numpy as np
 
 from arraylens.libraries.keeping import Kept, Undo
 
-MAX_COPIED = 2**20
+MAX_COPIED = 2**16
 """The bytes of an array that is put back."""
 
 

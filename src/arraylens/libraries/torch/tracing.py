@@ -71,7 +71,6 @@ class _Recorder:
                     self.names[id(part)] = step.code(self.names[id(module)])
                     self.modules += [part] * is_model(part)  # type: ignore[list-item]
         self.open: list[tuple[torch.nn.Module, Any]] = []
-        self.storages: dict[int, torch.UntypedStorage] = {}
 
     def run(self, function: Any, arguments: list[Term], keywords: dict[str, Term]) -> None:
         """Call the model, and fill in the trace."""
@@ -139,11 +138,7 @@ class _Recorder:
         tensors: list[torch.Tensor] = []
         with unobserved():
             term = self._term(output, tensors)
-            for _, twin in self.twins.pairs.values():  # inputs and weights are no activations
-                self.storages.setdefault(twin.untyped_storage()._cdata, twin.untyped_storage())
-            for storage in (tensor.untyped_storage() for tensor in tensors):
-                fresh += storage.nbytes() * (storage._cdata not in self.storages)
-                self.storages[storage._cdata] = storage
+            fresh += sum(map(self.twins.fresh_bytes, tensors))
         return Visit(self._path(module), type_name(module), term, fresh)
 
     def _term(self, value: Any, tensors: list[torch.Tensor], depth: int = 0) -> Term:

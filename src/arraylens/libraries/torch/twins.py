@@ -67,6 +67,7 @@ class Twins:
         )
         self.pairs: dict[int, tuple[torch.Tensor, torch.Tensor]] = {}
         self.made: list[weakref.ref[torch.Tensor]] = []
+        self._storages: dict[int, torch.UntypedStorage] = {}
         self.devices = {"cpu", "meta"}
         self.assumes: dict[str, None] = {}
         self.unknown: str | None = None
@@ -101,7 +102,15 @@ class Twins:
         if for_stand_in(device) != device:
             self.assumes[f"{device} has the kernels that the CPU has."] = None
         self.made.append(weakref.ref(twin))
+        self.fresh_bytes(twin)
         return twin
+
+    def fresh_bytes(self, twin: torch.Tensor) -> int:
+        """The size of a fake tensor's storage the first time that it is seen, and after that 0."""
+        storage = twin.untyped_storage()
+        seen = storage._cdata in self._storages
+        self._storages[storage._cdata] = storage  # kept, so that no other takes its address
+        return 0 if seen else storage.nbytes()
 
     def safe_grad(self) -> contextlib.AbstractContextManager[Any]:
         """Autograd aborts the process over a fake tensor on a device that this build lacks."""

@@ -1,6 +1,7 @@
 """Explanations and diagnoses as cards. The panel shows the same blocks."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from arraylens.model.descriptor import Descriptor, Fact, Finding
 from arraylens.model.document import Block, Code, Facts, Heading, Table, Text
@@ -15,7 +16,7 @@ MAX_LAYERS = 400
 
 def brief(value: Descriptor, tags: bool = True) -> str:
     """What a value is, without its size: such as `float32[2, 3]  cuda:0  permuted`."""
-    what = summary.summary(as_declared(value))
+    what = value.preview or summary.summary(as_declared(value))
     if value.kind == "scalar":
         what = (
             f"Python {value.type_name}" if value.library == "builtins" else f"{value.dtype} scalar"
@@ -40,17 +41,44 @@ def _parts(found: Descriptor) -> str:
     return ", ".join(f"{fact.label} {fact.text}" for fact in found.facts if several)
 
 
+class _Row(NamedTuple):
+    path: str
+    type_name: str
+    output: str
+    nbytes: int
+
+
+def _folded(layers: tuple[Layer, ...]) -> list[_Row]:
+    """A row for each layer, but only one for the blocks of a list that repeat the one before."""
+    rows: list[_Row] = []
+    before: dict[str, tuple[object, int, _Row]] = {}  # by list: its last block, and where that ends
+    for layer in layers:
+        path, found = layer.path, layer.output
+        output = _parts(found) or brief(found, tags=False) if found else ""
+        start = len(rows)
+        while start and rows[start - 1].path.startswith((f"{path}.", f"{path}[")):
+            start -= 1
+        rows.append(_Row(path, layer.type_name, output, layer.activation_bytes))
+        owner, bracket, position = path.rpartition("[")
+        if not (bracket and position.endswith("]") and len(rows) - start > 1):
+            continue
+        block = [(r.path.removeprefix(path), *r[1:]) for r in rows[start:]]
+        earlier, end, run = before.get(owner, (None, -1, rows[-1]))
+        if (block, start) == (earlier, end):
+            nbytes = sum(row.nbytes for row in rows[start:]) + run.nbytes
+            first = run.path.partition(" to ")[0]
+            name = f"{first} to [{position}" if first else path
+            run = _Row(name, layer.type_name, "as the one before", nbytes)
+            rows[start - bool(first) :] = [run]
+        else:
+            run = _Row("", "", "", 0)
+        before[owner] = block, len(rows), run
+    return rows
+
+
 def layer_rows(layers: tuple[Layer, ...]) -> list[tuple[str, str, str, str]]:
     """Each layer's path, class, output and new bytes. Of very many, the middle is left out."""
-    rows = [
-        (
-            layer.path,
-            layer.type_name,
-            _parts(layer.output) or brief(layer.output, tags=False) if layer.output else "",
-            bytes_text(layer.activation_bytes) if layer.activation_bytes else "",
-        )
-        for layer in layers
-    ]
+    rows = [(*row[:3], bytes_text(row.nbytes) if row.nbytes else "") for row in _folded(layers)]
     if (unlisted := len(rows) - MAX_LAYERS) > 1:
         rows[MAX_LAYERS // 2 : -MAX_LAYERS // 2] = [("…", "", f"{unlisted:,} more layers", "")]
     return rows

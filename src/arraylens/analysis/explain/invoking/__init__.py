@@ -17,6 +17,7 @@ def invocation_for(
 ) -> Invocation:
     """The call to predict. Only with `trace` may that run a model's code."""
     value, method = callee.term.value, callee.method
+    callee.term.source = callee.term.source or callee.source
 
     def invocation(name: str, function: object) -> Invocation:
         return Invocation(name, "invoke", function, arguments, keywords, callee=callee)  # type: ignore[arg-type]

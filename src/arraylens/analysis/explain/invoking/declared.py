@@ -18,7 +18,7 @@ from arraylens.libraries.standin import Term, UnpredictableError, WouldRaiseErro
 from arraylens.model.descriptor import Descriptor, Fact
 from arraylens.model.dtype import number
 from arraylens.model.errors import did_you_mean
-from arraylens.model.signature import Annotation, Hint, Signature, holds_arrays, text_of
+from arraylens.model.signature import Annotation, Hint, Signature, text_of
 from arraylens.model.spellings import NUMBER_NAMES, STANDARD
 from arraylens.model.text import clip
 
@@ -40,8 +40,7 @@ def is_annotated(callee: Callee) -> bool:
     # An array library's own annotations say far less than its rules do, and are not always true.
     if function is None or str(function.scope.get("__name__")).partition(".")[0] in LIBRARIES:
         return False
-    declared = function.signature()
-    return any(map(holds_arrays, (*declared.inputs.values(), *declared.outputs.values())))
+    return function.signature().has_arrays
 
 
 def function_result(call: Invocation) -> Term:

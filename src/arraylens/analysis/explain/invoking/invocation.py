@@ -68,11 +68,12 @@ def described(term: Term) -> Descriptor:
 
 def _parts(term: Term, prefix: str) -> Iterator[Fact]:
     for at, part in enumerate(term.items or ()):
-        name = term.state[at] if term.state and type(term.state[at]) is str else str(at)
+        named = term.state and type(term.state[at]) is str
+        name = f"{prefix}.{term.state[at]}".lstrip(".") if named else f"{prefix}[{at}]"
         if part.items is not None:
-            yield from _parts(part, f"{prefix}{name}.")
+            yield from _parts(part, name)
         elif part.found and part.found.kind == "array":
-            yield Fact(prefix + name, what_of(part.found))
+            yield Fact(name, what_of(part.found))
 
 
 def what_of(array: Descriptor) -> str:

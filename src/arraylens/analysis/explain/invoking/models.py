@@ -55,7 +55,9 @@ def traced(call: Invocation) -> Term:
         call.hazards.append(("kept-stand-in", f"{kept} where the trace could not take it back."))
     if (stop := found.stop) is None:
         total = bytes_text(sum(visit.fresh for visit in found.visits))
-        call.note = f"It runs {count_text(len(found.visits), 'layer')}, whose outputs take {total}."
+        call.note = (
+            f"It runs {count_text(len(found.visits), 'layer')}, with {total} of activations."
+        )
         return settled(found.visits[-1].output)
     call.layers.append(Layer(stop.path, stop.type_name))
     place = f"{stop.path} ({stop.type_name})"
