@@ -39,6 +39,7 @@ def test_a_function_is_checked_as_you_type_and_a_model_is_traced_on_a_press(lab)
     expect(lab.sidebar.locator(".explained-result")).to_contain_text("float32[64, 10]")
     expect(lab.sidebar.get_by_role("list", name="Layers").get_by_role("listitem")).to_have_count(5)
 
+    source.press("End")
     source.press_sequentially(".sum()")
     expect(button).to_be_visible()
     lab.run("assert os.environ['RUNS'] == 'x'")

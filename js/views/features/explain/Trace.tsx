@@ -1,27 +1,33 @@
 import { useState } from "preact/hooks";
 import type { Explained } from "../../../protocol";
-import { Answer } from "../../controls";
-import { useCall } from "../../useCall";
+import { useKernel, usePanel } from "../../context";
 import { Outcome, Steps } from "./Steps";
 
-/** A call to a model. Its code runs on a press alone: not on typing, and not after a cell. */
+/** A call to a model. Its code runs once for each press: not on typing, and not after a cell. */
 export function Trace({ source, before }: { source: string; before: Explained }) {
-  const [asked, setAsked] = useState(false);
-  const call = useCall("explain.expression", asked ? { source, trace: true } : null, false);
-  const press = () => {
-    if (!asked) setAsked(true);
-    else if (!call.pending) call.retry();
+  const { store } = usePanel();
+  const { revision } = useKernel();
+  const [pending, setPending] = useState(false);
+  const [traced, setTraced] = useState<{ explained: Explained; revision: number }>();
+  const press = async () => {
+    if (pending) return;
+    setPending(true);
+    const explained = await store.calls
+      .call("explain.expression", { source, trace: true })
+      .catch((error: Error) => ({ problem: error.message }));
+    setTraced({ explained, revision });
+    setPending(false);
   };
   return (
     <>
       <p class="trace">
-        <button type="button" class="button" onClick={press} aria-busy={call.pending}>
-          {call.pending ? "Tracing…" : asked ? "Trace again" : "Trace the model"}
+        <button type="button" class="button" onClick={press} aria-busy={pending}>
+          {pending ? "Tracing…" : traced ? "Trace again" : "Trace the model"}
         </button>
-        {call.stale && <span class="muted">A cell has run since.</span>}
+        {traced && traced.revision !== revision && <span class="muted">A cell has run since.</span>}
       </p>
-      {asked ? (
-        <Answer call={call}>{(explained) => <Outcome explained={explained} />}</Answer>
+      {traced ? (
+        <Outcome explained={traced.explained} />
       ) : (
         <>
           <p class="muted">
