@@ -94,6 +94,7 @@ def sidebar(lab: Lab) -> None:
     row = lab.expand("permuted")
     expect(row).to_contain_text("Shares memory")
     lab.row("features").evaluate("row => row.scrollIntoView()")
+    expect(lab.page.get_by_text("Saving completed")).to_be_hidden()
     save("sidebar", capture(lab.page))
     row.locator(".row").click()
 

@@ -144,3 +144,29 @@ def test_the_shortcut_the_commands_and_what_is_remembered(lab):
     lab.page.locator(".jp-PluginList-entry", has_text="arraylens").first.click()
     lab.page.locator(".jp-SettingsForm select").select_option(label="name")
     expect(names(lab)).to_have_text(["a", "b", "other"])
+
+
+def test_an_open_row_is_compact_and_keeps_its_place(lab):
+    lab.open()
+    lab.run(
+        "import numpy as np, pandas as pd\n"
+        "df, cube, big = pd.DataFrame({'a': [1.0]}), np.ones((2, 3, 4)), np.zeros(2**24)"
+    )
+    big = lab.expand("big")
+    expect(big).to_contain_text("Deleting big frees 128 MiB.")
+    expect(big.locator(".picture")).to_contain_text("drawn as [12]")
+    big.locator(".row").click()
+
+    cube = lab.expand("cube")
+    expect(cube.get_by_text("What deleting it frees")).to_be_visible()
+    expect(cube).not_to_contain_text("del cube")
+    expect(cube.locator(".picture g.hue1")).to_have_count(12)
+    cube.locator(".row").click()
+
+    df = lab.expand("df", "Convert")
+    assert lab.sidebar.bounding_box()["width"] == 260
+    assert len({tab.bounding_box()["y"] for tab in df.get_by_role("tab").all()}) == 1
+    for tab in ("Memory", "Variables"):
+        lab.tab(tab)
+        lab.page.evaluate("new Promise(done => setTimeout(done, 100))")  # for sizes to be seen
+    expect(df.get_by_role("tab", selected=True)).to_have_text("Convert")

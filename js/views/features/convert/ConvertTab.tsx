@@ -7,7 +7,8 @@ import { Answer, Snippet } from "../../controls";
 import { useCall } from "../../useCall";
 import { type Choice, Choices } from "./Choices";
 
-const TYPED = ["array", "series", "index", "sequence"];
+const CONTAINERS = ["sequence", "mapping"];
+const TYPED = ["array", "series", "index", ...CONTAINERS];
 
 export const isConvertible = ({ kind, dtype, totals }: Descriptor) =>
   kind === "frame" || (TYPED.includes(kind) && Boolean(dtype || totals?.length));
@@ -49,7 +50,7 @@ function Conversions({ path, targets, first }: Props) {
   const [read, allow] = useLeave(choice);
   const call = useCall("convert.suggest", { path, ...choice, read });
   const models = [...rows.values()]
-    .filter((row) => row.path !== path && row.descriptor.kind !== "sequence")
+    .filter((row) => row.path !== path && !CONTAINERS.includes(row.descriptor.kind))
     .filter((row) => isConvertible(row.descriptor))
     .map((row) => row.path);
   return (
