@@ -118,6 +118,7 @@ def test_random_expressions(alias, module):
         "np.einsum('Ij,kj', x, n)",
         "np.where(x > 1, np.inf, [1, 2, 3, 4])",
         "x * s",
+        "t[:, :0][[0, 5]]",
         "t.where(t > 1, 0.5)",
         "t.max(1).values + t.min(dim=1)[1]",
         "torch.nn.functional.linear(t, layer.weight, layer.bias).log_softmax(-1)",

@@ -62,6 +62,7 @@ def test_sequences_optionals_and_unknown_ranks_are_shown():
     [
         "session.run(None, {'x': x, 'ids': ids})[0]",
         "session.run(['y'], {'x': x[:2] * 2, 'ids': ids[:2], 'bias': x[0]})[0].argmax(1)",
+        "session.run(None, dict(feed, x=x))[0]",
         "session.run(input_feed={**feed, 'x': [[1, 2, 3]] * 4}, output_names=[])[0]",
     ],
 )

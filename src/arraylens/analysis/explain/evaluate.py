@@ -210,6 +210,8 @@ class Evaluation:
             for name in more.keys() & keywords.keys():
                 raise WouldRaiseError("TypeError", f"got multiple values for keyword {name!r}")
             keywords |= more
+        if callee.term.value is dict and not callee.method and len(arguments) < 2:
+            return mappings.mapping((mappings.spread(*arguments) if arguments else {}) | keywords)
         found = call_for(callee, arguments, keywords)
         if found is None:
             invocation = invocation_for(callee, arguments, keywords, self.trace)

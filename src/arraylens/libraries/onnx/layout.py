@@ -97,6 +97,9 @@ def _flip(step: Translation) -> str:
 def _index(step: Translation) -> str:
     array, *parts = step.rest()
     value, shape, graph = step.operand(array), shape_of(array), step.graph
+    if 0 in step.shape:  # torch does not look at the positions then, and Gather does
+        nothing = _sliced(step, graph.reshape(value, [math.prod(shape)]), {0: range(0)})
+        return graph.reshape(nothing, step.shape)
     arrays = [
         part for part in parts if part.descriptor and (part.descriptor.shape or not part.literal)
     ]
