@@ -1,9 +1,21 @@
 // Bundles each host, then wraps the sidebar as a prebuilt JupyterLab extension.
 import { execFileSync } from "node:child_process";
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
-const common = { bundle: true, format: "esm", target: "es2022", loader: { ".css": "text" } };
+// What esbuild bundles, and so what the builder's own list of licences misses.
+const packages = ["preact", "@tanstack/virtual-core"].map((name) => {
+  const read = (file) => readFileSync(`node_modules/${name}/${file}`, "utf8");
+  const { version, license } = JSON.parse(read("package.json"));
+  return { name, versionInfo: version, licenseId: license, extractedText: read("LICENSE") };
+});
+
+const common = {
+  bundle: true,
+  format: "esm",
+  target: "es2022",
+  loader: { ".css": "text" },
+};
 
 async function buildTests() {
   rmSync("build/tests", { recursive: true, force: true });
@@ -22,6 +34,7 @@ async function buildHosts() {
   await build({
     ...common,
     minify: true,
+    banner: { js: packages.map((one) => `/*! ${one.name}\n${one.extractedText}*/`).join("\n") },
     entryPoints: served.map((name) => `js/hosts/${name}`),
     outdir: "src/arraylens/static",
   });
@@ -34,6 +47,10 @@ async function buildHosts() {
   const builder = "node_modules/@jupyter/builder/lib/build-labextension.js";
   const core = "node_modules/@jupyterlab/core-meta/core.package.json";
   execFileSync(process.execPath, [builder, "--core-package-file", core, "."], { stdio: "inherit" });
+  writeFileSync(
+    "build/labextension/static/third-party-licenses.json",
+    JSON.stringify({ packages }),
+  );
 }
 
 await (process.argv.includes("--tests") ? buildTests() : buildHosts());
