@@ -25,6 +25,11 @@ def test_a_frame_with_labels_has_honest_choices_for_numpy(library):
     assert results == [[[0.5], [1.5]], [[0.5, 1, 0], [1.5, 0, 1]]]
 
 
+def test_no_rows_give_no_labels_to_encode():
+    found = confirm(lambda: features().astype({"c": str}).iloc[:0], "torch")
+    assert not any("get_dummies" in item.code for item in found)
+
+
 def test_a_categorical_has_its_codes_for_numpy():
     found = confirm(lambda: features()["c"], "numpy")
     assert [run(item, features()["c"]).tolist() for item in found] == [["x", "y"], [0, 1]]

@@ -128,3 +128,8 @@ def test_a_nan_that_has_spread_lists_its_source_first_and_folds_the_rest(shell):
     assert [line.split()[0] for line in lines] == places
     assert lines[3].endswith("and 28 more with no finite value")
     assert "outputs[29]" in shell.describe("--nan outputs")
+
+
+def test_each_list_of_a_history_gets_a_row(shell):
+    shell.run("history = {'loss': [0.5, 0.25], 'run': 'first'}")
+    assert "history['loss']  float64  0.25  0.5" in shell.describe("-v history")

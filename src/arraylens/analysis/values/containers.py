@@ -1,25 +1,38 @@
 """Scans each array in a model, a batch or another container."""
 
+from typing import Any
+
 from arraylens.analysis.describe import row_for
 from arraylens.analysis.values.stats import scan_source, scanning
 from arraylens.analysis.walk import Walk
-from arraylens.libraries.reading import Member, Table, source_of
+from arraylens.libraries.reading import Member, Table, UnreadableError, source_of
 from arraylens.model.job import Job
 from arraylens.model.path import Step
+from arraylens.model.text import clip
 from arraylens.model.values import Stats
 
 
 def scanning_within(value: object, name: str) -> Job[Stats]:
     """The statistics of a value or, if it only holds arrays, a column of them for each."""
-    about = row_for(value, name, thorough=True)
-    if about.shape is not None or not about.totals or about.kind == "frame":
-        return (yield from scanning(value))
-    found = list(Walk().arrays(name, value))
+    about = row_for(value, name)
+    holds = about.kind in ("mapping", "record", "model", "optimizer")
+    bundle = about.kind == "sequence" and about.shape is None and about.totals
+    found = list(Walk(also=_is_series).arrays(name, value)) if holds or bundle else []
     if about.kind == "optimizer":  # its parameters are the model's
         found = [one for one in found if not one.path.startswith(f"{name}.param_groups")]
+    if not found:
+        return (yield from scanning(value))
 
     def member(position: int) -> Member:
         path, array = found[position][:2]
-        return Member((Step("item", position, path),), source_of(array))
+        try:
+            return Member((Step("item", position, path),), source_of(array))
+        except UnreadableError as error:
+            raise UnreadableError(f"{clip(path)}: {error}") from None
 
     return (yield from scan_source(Table(len(found), member, None)))
+
+
+def _is_series(value: Any) -> bool:
+    """Whether this is a list that starts with a number, as a history of losses does."""
+    return type(value) is list and bool(value) and type(value[0]) in (int, float)

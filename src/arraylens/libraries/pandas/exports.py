@@ -129,7 +129,7 @@ def _encode_frame(form: Form, goal: Goal) -> Iterator[Move]:
         return
     numbers, others = form.numbers, {d.kind for d in form.dtypes - form.numbers}
     narrower = form.some_columns().minus("blocks")
-    if others <= {"string", "categorical"} and not form.has("arrow", "odd-labels"):
+    if others <= {"string", "categorical"} and form.size() and not form.has("arrow", "odd-labels"):
         loss = "Each label becomes a column of 0 and 1, after the other columns."
         yield encoding("$pd.get_dummies($x)", narrower.typed(BOOL, *numbers), loss)
     if numbers and "decimal" not in others:
