@@ -38,8 +38,10 @@ def row(label: str, path: str, found: Descriptor, *, in_frame: bool = False) -> 
     return Row(label, path, found, *words, found.is_data)
 
 
-def details(label: str, path: str, found: Descriptor, members: int) -> Details:
+def details(
+    label: str, path: str, found: Descriptor, members: int, *, in_frame: bool = False
+) -> Details:
     """What an open row shows, as far as the descriptor alone can tell."""
     strides, unit = summary.strides(found) or ((), "bytes")
     blocks = (Facts(tuple(facts(found))), *tables(found))
-    return Details(row(label, path, found), blocks, members, strides, unit)
+    return Details(row(label, path, found, in_frame=in_frame), blocks, members, strides, unit)

@@ -97,11 +97,13 @@ def _script() -> tuple[str, str]:
 
 def _saved(report: Contents) -> SavedPage:
     queue: list[Member] = report.trees()
-    values = []
-    for member in queue:
+    values, columns = list[SavedValue](), set[int]()
+    for place, member in enumerate(queue):
         inner = range(len(queue), len(queue) + len(member.members))
         queue += member.members
-        shown = details(outline.name_text(member.label), member.path, member.descriptor, len(inner))
+        columns.update(inner if member.descriptor.kind == "frame" else ())
+        label, in_frame = outline.name_text(member.label), place in columns
+        shown = details(label, member.path, member.descriptor, len(inner), in_frame=in_frame)
         found = report.statistics.get(member.path)
         facts = tuple(fact for fact in outline.statistics(found) if fact.text) if found else ()
         values.append(SavedValue(shown, tuple(inner), facts))
