@@ -25,9 +25,16 @@ def test_a_frame_with_labels_has_honest_choices_for_numpy(library):
     assert results == [[[0.5], [1.5]], [[0.5, 1, 0], [1.5, 0, 1]]]
 
 
-def test_no_rows_give_no_labels_to_encode():
-    found = confirm(lambda: features().astype({"c": str}).iloc[:0], "torch")
-    assert not any("get_dummies" in item.code for item in found)
+@pytest.mark.parametrize("to", ["numpy", "torch"])
+@pytest.mark.parametrize("library", [lambda frame: frame, pl.from_pandas])
+@pytest.mark.parametrize("rows", [0, 2])
+def test_a_column_with_no_label_leaves_the_numbers_as_they_lie(rows, library, to):
+    frame = features().assign(c=pd.array([None, None], "string")).iloc[:rows]
+    for item in conversions(library(frame), to):
+        result = run(item, library(frame))
+        assert elements(result[:, 0]) == [0.5, 1.5][:rows]
+        viewed = np.shares_memory(np.asarray(result), frame["a"].to_numpy())
+        assert not (viewed and item.copies)
 
 
 def test_a_categorical_has_its_codes_for_numpy():

@@ -111,7 +111,8 @@ def checking(subject: Subject, dtypes: Iterable[DType]) -> Job[dict[DType, Loss]
     """What each of some dtypes would do to the values, in one pass."""
     losses = {dtype: Loss(dtype) for dtype in dtypes}
     for part in subject.parts():
-        here = [Loss(dtype, column=part.label) for dtype in losses]
+        # Only the first column that changes needs its first value found.
+        here = [Loss(loss.dtype, first=loss.first, column=part.label) for loss in losses.values()]
         for reader in part.readers:
             for done in _count(subject, reader, here):
                 yield part.start + part.share * done
@@ -142,11 +143,11 @@ def _count(subject: Subject, reader: Reader, losses: list[Loss]) -> Iterator[flo
             if count := int(np.count_nonzero(mask)):
                 loss.changed += count * block.repeats
                 loss.overflows |= overflows
-                if loss.dtype not in firsts or not in_order:
+                if not loss.first and (loss.dtype not in firsts or not in_order):
                     first = block.first(mask)
                     firsts[loss.dtype] = min(first, firsts.get(loss.dtype, first))
         yield block.done
     for loss in losses:
-        if loss.dtype in firsts and not loss.first:
+        if loss.dtype in firsts:
             window = tuple(slice(at, at + 1, 1) for at in firsts[loss.dtype])
             loss.first = clip(str(reader.read(window).data.ravel()[0]), 60)

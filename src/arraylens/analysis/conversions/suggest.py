@@ -17,11 +17,12 @@ from arraylens.analysis.conversions.writing import Line, Writer
 from arraylens.libraries.builtins.convert import form_of_rows
 from arraylens.libraries.forms import Form
 from arraylens.libraries.moves import Goal
+from arraylens.libraries.numbers import contains, is_number
 from arraylens.libraries.reading import UnreadableError
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.conversion import Conversion, Conversions
 from arraylens.model.descriptor import Descriptor
-from arraylens.model.dtype import OBJECT
+from arraylens.model.dtype import OBJECT, DType
 from arraylens.model.job import Job
 
 MAX_SUGGESTIONS = 4
@@ -112,23 +113,31 @@ def _checked(
         missing = yield from losses.finding_missing(subject)
         form = form.minus("unread") if missing else form.minus("unread", "missing")
     trap, row = trap_for(form, goal), _row_of(form, goal)
+    asked = goal.dtype
+    if asked and is_number(asked) and form.numeric and not contains(asked, form.dtypes):
+        goal = yield from _knowing(subject, {asked}, goal, evidence)  # every route ends in it
     while True:
         found = routes(form, goal)
         by_row = routes(row, goal) if row else []
         doubtful = {dtype for route in found + by_row for dtype in route.casts}
         doubtful |= {trap.through} if trap and trap.through else set()
-        if pending := doubtful - evidence.losses.keys():
-            evidence.losses |= yield from losses.checking(subject, pending)
-        changes = [loss for loss in evidence.losses.values() if loss.changed]
-        if len(changes) == len(goal.changes):
+        before, goal = goal, (yield from _knowing(subject, doubtful, goal, evidence))
+        if goal.changes == before.changes:
             break
-        goal = goal._replace(
-            changes=frozenset(loss.dtype for loss in changes),
-            overflows=frozenset(loss.dtype for loss in changes if loss.overflows),
-        )
     if any(wording.conflates(route, form, goal) for route in found):
         evidence.nans = yield from losses.finding_nan(subject)
     return form, goal, found
+
+
+def _knowing(subject: Subject, dtypes: set[DType], goal: Goal, evidence: Evidence) -> Job[Goal]:
+    """The goal, once the values have been checked against some more dtypes."""
+    if pending := dtypes - evidence.losses.keys():
+        evidence.losses |= yield from losses.checking(subject, pending)
+    changes = [loss for loss in evidence.losses.values() if loss.changed]
+    return goal._replace(
+        changes=frozenset(loss.dtype for loss in changes),
+        overflows=frozenset(loss.dtype for loss in changes if loss.overflows),
+    )
 
 
 def _offer(

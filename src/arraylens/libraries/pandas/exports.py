@@ -31,6 +31,8 @@ def _export(form: Form, goal: Goal, dtype: DType, nan: bool = False) -> Iterator
     guard = ("read-only",) if copies_on_write() else ()
     if not (cast or form.has("scattered")):
         first = Move(code, array.plus(*guard), "Views the values.")
+    elif form.has("may-view"):
+        first = Move(code, array.typed(dtype).plus(*guard), why, None)
     elif (
         form.has("blocks")
         or not form.dtype
@@ -129,9 +131,11 @@ def _encode_frame(form: Form, goal: Goal) -> Iterator[Move]:
         return
     numbers, others = form.numbers, {d.kind for d in form.dtypes - form.numbers}
     narrower = form.some_columns().minus("blocks")
-    if others <= {"string", "categorical"} and form.size() and not form.has("arrow", "odd-labels"):
+    if others <= {"string", "categorical"} and not form.has("arrow", "odd-labels"):
         loss = "Each label becomes a column of 0 and 1, after the other columns."
-        yield encoding("$pd.get_dummies($x)", narrower.typed(BOOL, *numbers), loss)
+        # Where every label is missing it adds no column, and what is left may be a view.
+        dummies = narrower.typed(BOOL, *numbers).plus("may-view")
+        yield encoding("$pd.get_dummies($x)", dummies, loss)._replace(copies=None)
     if numbers and "decimal" not in others:
         skip = ", exclude='timedelta'" if "timedelta" in others else ""
         code, loss = (

@@ -91,22 +91,32 @@ def _to_numpy(form: Form, goal: Goal) -> Iterator[Move]:
         return
     array = form.into("numpy").typed(dtype)
     array = array._replace(order="Fortran" if form.holder == "frame" else "C")
+    # A selection may have left one column and no null, and such a column is viewed.
+    selected = form.holder == "frame" and None in (form.shape or ())
+    array = array._replace(order=None) if selected else array
     if form.has("missing") and form.numeric:
         if has_nan(dtype) and has_nan(goal.dtype or dtype):
-            yield Move("$x.to_numpy()", array.copied().as_nan(), "Puts NaN for the nulls.", True)
+            filled, why = array.copied().as_nan(), "Puts NaN for the nulls."
+            if selected:
+                yield from _read_only(filled, goal, why, None)
+            else:
+                yield Move("$x.to_numpy()", filled, why, True)
         elif goal.target.name == "numpy":
             yield Move("$x.to_numpy(masked=True)", array.copied(), "Masks the nulls.", None)
     elif form.has("missing") or dtype.kind == "bool" or dtype.unit == "D":
         yield Move("$x.to_numpy()", array.copied().minus("missing"), "Copies the values.", True)
+    elif form.has("scattered"):
+        why = "Gathers the values into one array."
+        yield from _read_only(array.copied(), goal, why, None if selected else True)
     else:
-        view = not form.has("scattered")
-        first = (array if view else array.copied()).plus("read-only")
-        why = "Views the values." if view else "Gathers the values into one array."
-        # One column alone is viewed, and a selection may have left just one.
-        copies = None if not view and None in (form.shape or ()) else not view
-        yield Move("$x.to_numpy()", first, why, copies)
-        if why := goal.objections(first, "read-only", "shared"):
-            yield Move("$x.to_numpy(writable=True)", array.copied(), why, True)
+        yield from _read_only(array, goal, "Views the values.", False)
+
+
+def _read_only(array: Form, goal: Goal, why: str, copies: bool | None) -> Iterator[Move]:
+    """`to_numpy`, and again with `writable=True` if the target cannot take what that gives."""
+    yield Move("$x.to_numpy()", array.plus("read-only"), why, copies)
+    if refusal := goal.objections(array.plus("read-only"), "read-only", "shared"):
+        yield Move("$x.to_numpy(writable=True)", array.copied(), refusal, True)
 
 
 def _widen(form: Form, goal: Goal) -> Iterator[Move]:

@@ -52,9 +52,8 @@ def _cast(form: Form, goal: Goal) -> Iterator[Move]:
         rounds = dtype.is_float and any(d.is_int and not d.fits_in(dtype) for d in form.dtypes)
         code = call("$x.cast", name, safe="False" if rounds or dtype in goal.changes else None)
         if dtype != form.dtype:
-            # A cast drops the empty chunks, which may leave just one.
-            apart = () if form.has("empty-chunks") else form.traits & {"scattered"}
-            yield Move(code, columnar.cast(form, dtype).plus(*apart), why, True)
+            # It may join the chunks, so the result is not taken to be scattered.
+            yield Move(code, columnar.cast(form, dtype), why, True)
 
 
 def _from_decimal(form: Form, goal: Goal) -> Iterator[Move]:
@@ -188,7 +187,6 @@ def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
     form = form._replace(holder="series", order="C")
     if hasattr(value, "num_chunks"):
         form = form.plus("chunked", *["scattered"] * (value.num_chunks != 1))
-        form = form.plus(*["empty-chunks"] * (not all(map(len, value.chunks))))
     if form.kinds != {"list"} or not goal.wants_array:
         return form
     item = columnar.translated(form, value.type.value_type)
