@@ -1,6 +1,6 @@
 import pytest
 
-from arraylens.libraries import entries, reading
+from arraylens.libraries.common import entries, reading
 
 
 @pytest.fixture

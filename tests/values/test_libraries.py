@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arraylens import scan
-from arraylens.libraries.reading import reader_of
+from arraylens.libraries.common.reading import reader_of
 from arraylens.model.errors import InputError
 from tests.values.oracle import check, first, scratch
 

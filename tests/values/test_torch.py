@@ -13,7 +13,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from arraylens import scan
 from arraylens.analysis.values.stats import scan_source
-from arraylens.libraries.reading import reader_of
+from arraylens.libraries.common.reading import reader_of
 from arraylens.libraries.torch.values import on_device
 from arraylens.model.errors import InputError
 from arraylens.model.job import finish

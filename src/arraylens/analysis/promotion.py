@@ -15,10 +15,10 @@ from msgspec.structs import replace
 from arraylens.analysis.describe import describe
 from arraylens.analysis.explain.operations import OPERATORS, stand_ins
 from arraylens.libraries.builtins.standins import NUMBERS
+from arraylens.libraries.common.specs import dtype
+from arraylens.libraries.common.standin import MAX_ITEMSIZE, Term
 from arraylens.libraries.introspect import MISSING
 from arraylens.libraries.registry import capability
-from arraylens.libraries.specs import dtype
-from arraylens.libraries.standin import MAX_ITEMSIZE, Term
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import DType
 from arraylens.model.errors import InputError, first_line

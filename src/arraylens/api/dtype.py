@@ -1,5 +1,5 @@
 """The public `dtype`."""
 
-from arraylens.libraries.specs import dtype
+from arraylens.libraries.common.specs import dtype
 
 __all__ = ["dtype"]

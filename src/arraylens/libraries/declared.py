@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from arraylens.libraries import specs
+from arraylens.libraries.common import specs
 from arraylens.libraries.introspect import is_a, type_name
 from arraylens.model.descriptor import Descriptor, Fact
 from arraylens.model.errors import InputError, did_you_mean

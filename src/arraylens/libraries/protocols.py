@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from arraylens.libraries import capsules, specs
+from arraylens.libraries.common import capsules, specs
 from arraylens.libraries.declared import from_fields
 from arraylens.libraries.introspect import is_a
 from arraylens.libraries.registry import loaded

@@ -15,7 +15,7 @@ LIBRARIES: tuple[str, ...] = tuple(
     sorted(
         entry.name
         for entry in os.scandir(os.path.dirname(__file__))
-        if entry.is_dir() and not entry.name.startswith(("_", "."))
+        if entry.is_dir() and entry.name != "common" and not entry.name.startswith(("_", "."))
     )
 )
 

@@ -6,10 +6,10 @@ import re
 import sys
 from typing import NamedTuple
 
-from arraylens.libraries import specs
-from arraylens.libraries.forms import CATEGORY, Form, form_of, plain
-from arraylens.libraries.moves import Goal, Library
-from arraylens.libraries.numbers import is_number
+from arraylens.libraries.common import specs
+from arraylens.libraries.common.forms import CATEGORY, Form, form_of, plain
+from arraylens.libraries.common.moves import Goal, Library
+from arraylens.libraries.common.numbers import is_number
 from arraylens.libraries.registry import LIBRARIES, capability
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import OBJECT, DType, number

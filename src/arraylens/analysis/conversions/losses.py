@@ -10,11 +10,11 @@ import numpy as np
 
 from arraylens.analysis.conversions.rounding import changed
 from arraylens.libraries.builtins.leaves import leaves
-from arraylens.libraries.forms import Form
-from arraylens.libraries.moves import Library
-from arraylens.libraries.numbers import contains, is_number
+from arraylens.libraries.common.forms import Form
+from arraylens.libraries.common.moves import Library
+from arraylens.libraries.common.numbers import contains, is_number
+from arraylens.libraries.common.reading import Block, Index, Reader, Table, reader_of, source_of
 from arraylens.libraries.numpy.convert import joined
-from arraylens.libraries.reading import Block, Index, Reader, Table, reader_of, source_of
 from arraylens.model.dtype import DType
 from arraylens.model.job import Job
 from arraylens.model.text import clip, count_text

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from arraylens.analysis.conversions.goals import libraries
-from arraylens.libraries.forms import Form
-from arraylens.libraries.moves import Goal, Library, Move, Trap
-from arraylens.libraries.numbers import contains
+from arraylens.libraries.common.forms import Form
+from arraylens.libraries.common.moves import Goal, Library, Move, Trap
+from arraylens.libraries.common.numbers import contains
 from arraylens.model.dtype import DType
 
 _HUB = "numpy"

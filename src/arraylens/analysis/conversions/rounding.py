@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from arraylens.libraries.numbers import real_part
+from arraylens.libraries.common.numbers import real_part
 from arraylens.model.dtype import FLOAT64, DType
 from arraylens.model.formats import Format
 

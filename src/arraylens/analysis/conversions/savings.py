@@ -10,10 +10,10 @@ from arraylens.analysis.conversions.writing import Writer
 from arraylens.analysis.describe import describe, row_for
 from arraylens.analysis.layout import flattening
 from arraylens.analysis.values.stats import scanning
-from arraylens.libraries.forms import CATEGORY
-from arraylens.libraries.moves import Recast
-from arraylens.libraries.numbers import is_number
-from arraylens.libraries.reading import UnreadableError, reader_of
+from arraylens.libraries.common.forms import CATEGORY
+from arraylens.libraries.common.moves import Recast
+from arraylens.libraries.common.numbers import is_number
+from arraylens.libraries.common.reading import UnreadableError, reader_of
 from arraylens.model.descriptor import MAX_COLUMNS, Descriptor, Finding
 from arraylens.model.dtype import DType
 from arraylens.model.job import Job, portion

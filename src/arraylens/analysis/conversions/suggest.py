@@ -15,10 +15,10 @@ from arraylens.analysis.conversions.planner import Route, routes, trap_for
 from arraylens.analysis.conversions.wording import Evidence
 from arraylens.analysis.conversions.writing import Line, Writer
 from arraylens.libraries.builtins.convert import form_of_rows
-from arraylens.libraries.forms import Form
-from arraylens.libraries.moves import Goal
-from arraylens.libraries.numbers import contains, is_number
-from arraylens.libraries.reading import UnreadableError
+from arraylens.libraries.common.forms import Form
+from arraylens.libraries.common.moves import Goal
+from arraylens.libraries.common.numbers import contains, is_number
+from arraylens.libraries.common.reading import UnreadableError
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.conversion import Conversion, Conversions
 from arraylens.model.descriptor import Descriptor

@@ -8,9 +8,9 @@ from arraylens.analysis.conversions.goals import is_installed
 from arraylens.analysis.conversions.losses import Loss
 from arraylens.analysis.conversions.planner import Route
 from arraylens.analysis.conversions.writing import Line, Writer
-from arraylens.libraries.forms import Form
-from arraylens.libraries.moves import Goal, Trap
-from arraylens.libraries.numbers import common_number, is_number
+from arraylens.libraries.common.forms import Form
+from arraylens.libraries.common.moves import Goal, Trap
+from arraylens.libraries.common.numbers import common_number, is_number
 from arraylens.model.conversion import Conversion, Pitfall
 from arraylens.model.descriptor import Descriptor, Fact
 from arraylens.model.dtype import DType

@@ -22,9 +22,9 @@ from arraylens.analysis.explain.causes import cause_of
 from arraylens.analysis.explain.evaluate import Applied, Evaluation
 from arraylens.analysis.explain.hazards import hazards_of
 from arraylens.analysis.explain.invoking.invocation import Invocation
+from arraylens.libraries.common.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.libraries.introspect import MISSING
 from arraylens.libraries.registry import capability
-from arraylens.libraries.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.model.descriptor import Descriptor, Finding
 from arraylens.model.errors import InputError
 from arraylens.model.explanation import Argument, ExplainedStep, Explanation, Raised

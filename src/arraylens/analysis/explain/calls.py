@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from arraylens.analysis.explain import members, python, terms
 from arraylens.analysis.explain.operations import FAMILIES, SYNONYMS, functions_of, stand_ins
 from arraylens.analysis.explain.terms import term_for
+from arraylens.libraries.common.standin import Call, Family, Term
 from arraylens.libraries.introspect import MISSING, class_attribute, instance_dict
 from arraylens.libraries.registry import LIBRARIES
-from arraylens.libraries.standin import Call, Family, Term
 
 _UFUNC_METHODS = ("reduce", "accumulate", "outer")
 

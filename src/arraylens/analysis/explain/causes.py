@@ -5,7 +5,7 @@ import re
 
 from arraylens.analysis.explain.results import typed_shape
 from arraylens.analysis.explain.rules import broadcasting, clashes, name_of, phrase
-from arraylens.libraries.standin import Call, Term, WouldRaiseError
+from arraylens.libraries.common.standin import Call, Term, WouldRaiseError
 from arraylens.model.explanation import library_name
 from arraylens.model.text import tuple_text
 

@@ -13,8 +13,8 @@ from arraylens.analysis.explain.operations import ATTRIBUTES, FAMILIES, OPERATOR
 from arraylens.analysis.explain.predict import predict
 from arraylens.analysis.explain.terms import term_for
 from arraylens.analysis.paths import look_up
+from arraylens.libraries.common.standin import Call, Term, UnpredictableError, WouldRaiseError
 from arraylens.libraries.introspect import MISSING
-from arraylens.libraries.standin import Call, Term, UnpredictableError, WouldRaiseError
 from arraylens.model.errors import InputError
 
 MAX_DEPTH = 100

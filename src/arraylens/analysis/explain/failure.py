@@ -28,8 +28,8 @@ from arraylens.analysis.explain import (
 from arraylens.analysis.explain.causes import evident_cause
 from arraylens.analysis.explain.evaluate import Evaluation
 from arraylens.analysis.explain.terms import is_array
+from arraylens.libraries.common.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.libraries.introspect import MISSING
-from arraylens.libraries.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.model.descriptor import Descriptor, Finding
 from arraylens.model.errors import InputError, first_line
 from arraylens.model.explanation import Diagnosis, Raised

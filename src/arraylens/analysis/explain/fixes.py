@@ -11,7 +11,7 @@ from arraylens.analysis.explain import hazards, rules
 from arraylens.analysis.explain.evaluate import Applied, Evaluation
 from arraylens.analysis.explain.operations import stand_ins
 from arraylens.analysis.explain.rules import name_of, rank
-from arraylens.libraries.standin import Term
+from arraylens.libraries.common.standin import Term
 from arraylens.model.explanation import library_name
 
 _WIDER_INTEGER = {1: "int16", 2: "int32"}

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from arraylens.analysis.explain import rules
 from arraylens.analysis.explain.operations import COMPARISONS
 from arraylens.analysis.explain.rules import name_of, rank, width
+from arraylens.libraries.common.standin import Call, Term
 from arraylens.libraries.introspect import MISSING
-from arraylens.libraries.standin import Call, Term
 from arraylens.model.dtype import DType
 from arraylens.model.explanation import library_name
 from arraylens.model.text import bytes_text, tuple_text

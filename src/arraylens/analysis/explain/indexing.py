@@ -13,8 +13,8 @@ from arraylens.analysis.explain import terms
 from arraylens.analysis.explain.probe import probe
 from arraylens.analysis.explain.results import lay_out
 from arraylens.libraries.builtins.standins import leaves_of
+from arraylens.libraries.common.standin import Call, Term, UnpredictableError
 from arraylens.libraries.introspect import MISSING
-from arraylens.libraries.standin import Call, Term, UnpredictableError
 from arraylens.model.dtype import INT64
 
 _FAR = 987_654_321

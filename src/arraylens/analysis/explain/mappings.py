@@ -3,8 +3,8 @@
 import collections
 
 from arraylens.analysis.explain.terms import MAX_ITEMS, constant, term_for
+from arraylens.libraries.common.standin import Term, UnpredictableError
 from arraylens.libraries.introspect import MISSING, class_attribute, instance_dict, mro_of
-from arraylens.libraries.standin import Term, UnpredictableError
 from arraylens.model.path import is_literal
 
 

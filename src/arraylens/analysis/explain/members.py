@@ -11,6 +11,7 @@ from arraylens.analysis.explain import mappings, python, terms
 from arraylens.analysis.explain.operations import FAMILIES
 from arraylens.analysis.explain.probe import make
 from arraylens.analysis.explain.terms import term_for
+from arraylens.libraries.common.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.libraries.introspect import (
     MISSING,
     class_attribute,
@@ -22,7 +23,6 @@ from arraylens.libraries.introspect import (
     package_of,
 )
 from arraylens.libraries.registry import adapter_for
-from arraylens.libraries.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.model.errors import InputError, did_you_mean
 from arraylens.model.path import Step, is_literal, is_name
 

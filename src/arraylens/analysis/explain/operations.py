@@ -10,9 +10,9 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from arraylens.libraries.common.standin import Family, StandIns
 from arraylens.libraries.introspect import package_of
 from arraylens.libraries.registry import capability
-from arraylens.libraries.standin import Family, StandIns
 
 _NAMES: dict[Family, str] = {
     "elementwise": """

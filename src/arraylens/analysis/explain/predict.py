@@ -11,8 +11,15 @@ from arraylens.analysis.explain.operations import stand_ins
 from arraylens.analysis.explain.probe import apply, make, probe
 from arraylens.analysis.explain.results import COMPUTING, Grow, several
 from arraylens.analysis.explain.terms import buffer_of, is_sequence
+from arraylens.libraries.common.standin import (
+    Call,
+    Family,
+    Predict,
+    Term,
+    UnpredictableError,
+    kinds_in,
+)
 from arraylens.libraries.introspect import MISSING
-from arraylens.libraries.standin import Call, Family, Predict, Term, UnpredictableError, kinds_in
 from arraylens.model.descriptor import Shape
 from arraylens.model.miniature import Ints, Scale
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from arraylens.analysis.explain.results import Grow, Made, read
 from arraylens.analysis.explain.terms import support_of
-from arraylens.libraries.standin import Call, Term, UnpredictableError, WouldRaiseError
+from arraylens.libraries.common.standin import Call, Term, UnpredictableError, WouldRaiseError
 from arraylens.model.errors import first_line
 from arraylens.model.miniature import Ints, Scale, scale_for, shrink_strides
 

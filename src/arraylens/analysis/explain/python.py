@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from arraylens.libraries.standin import UnpredictableError, WouldRaiseError
+from arraylens.libraries.common.standin import UnpredictableError, WouldRaiseError
 
 MAX_BITS = 4096
 MAX_LENGTH = 4096

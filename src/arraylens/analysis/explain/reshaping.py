@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from arraylens.analysis.explain.probe import apply, make, probe
 from arraylens.analysis.explain.results import at_size, lay_out, several
 from arraylens.analysis.explain.terms import buffer_of, describe_as_operand, support_of, term_for
-from arraylens.libraries.standin import Call, Term, UnpredictableError, WouldRaiseError
+from arraylens.libraries.common.standin import Call, Term, UnpredictableError, WouldRaiseError
 from arraylens.model.miniature import Ints, broadcast_strides, reshaped
 from arraylens.model.strides import c_strides
 

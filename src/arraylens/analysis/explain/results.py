@@ -8,9 +8,9 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from arraylens.analysis.explain.terms import buffer_of, describe_as_operand, support_of, term_for
+from arraylens.libraries.common.standin import Call, Term, UnpredictableError
 from arraylens.libraries.introspect import MISSING, class_attribute, type_name
 from arraylens.libraries.registry import adapter_for
-from arraylens.libraries.standin import Call, Term, UnpredictableError
 from arraylens.model.descriptor import Descriptor, Fact, Shape
 from arraylens.model.dtype import DType
 from arraylens.model.explanation import Memory

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterable
 
 from arraylens.analysis.explain.operations import COMPARISONS
-from arraylens.libraries.standin import Call, Term
+from arraylens.libraries.common.standin import Call, Term
 from arraylens.model.descriptor import Shape
 from arraylens.model.explanation import library_name
 from arraylens.model.text import clip

@@ -8,9 +8,9 @@ from typing import Any
 from arraylens.analysis.explain import operations
 from arraylens.analysis.explain.operations import stand_ins
 from arraylens.libraries.builtins.standins import NUMBERS, SEQUENCES, leaves_of
+from arraylens.libraries.common.standin import Call, StandIns, Term, UnpredictableError
 from arraylens.libraries.introspect import MISSING, class_name, mro_of, package_of
 from arraylens.libraries.registry import LIBRARIES, adapter_for
-from arraylens.libraries.standin import Call, StandIns, Term, UnpredictableError
 from arraylens.model.errors import one_line
 
 MAX_ITEMS = 4096

@@ -12,8 +12,8 @@ from arraylens.analysis.memory.graphs import detaching
 from arraylens.analysis.memory.mappings import file_test
 from arraylens.analysis.walk import Found, Walk
 from arraylens.libraries.builtins.buffers import owner_extents
+from arraylens.libraries.common.pieces import pieces_of
 from arraylens.libraries.introspect import is_a
-from arraylens.libraries.pieces import pieces_of
 from arraylens.model.descriptor import Finding
 from arraylens.model.errors import one_line
 from arraylens.model.extent import GRAPH, Piece

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from arraylens.analysis.report.members import listed_children
 from arraylens.analysis.values.stats import scanning
-from arraylens.libraries.reading import is_lazy
+from arraylens.libraries.common.reading import is_lazy
 from arraylens.model.job import Job, portion
 from arraylens.model.report import Member, Statistics
 from arraylens.model.values import Number

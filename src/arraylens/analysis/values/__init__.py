@@ -1,1 +1,1 @@
-"""What is in a value. `libraries/reading.py` hands over its elements, a block at a time."""
+"""What is in a value. `libraries/common/reading.py` hands over its elements, a block at a time."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from arraylens.analysis.values.cells import cell_number, cell_text
-from arraylens.libraries.reading import (
+from arraylens.libraries.common.reading import (
     Lazy,
     Reader,
     Source,

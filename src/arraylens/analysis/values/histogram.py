@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arraylens.libraries.reading import Calculator
+from arraylens.libraries.common.reading import Calculator
 
 SAMPLE = 100_000
 """Up to this many values are all counted. Of more, about this many are."""

@@ -9,7 +9,14 @@ import numpy as np
 
 from arraylens.analysis.values.tally import tally_of
 from arraylens.analysis.walk import Walk
-from arraylens.libraries.reading import Lazy, Source, Table, UnreadableError, is_lazy, source_of
+from arraylens.libraries.common.reading import (
+    Lazy,
+    Source,
+    Table,
+    UnreadableError,
+    is_lazy,
+    source_of,
+)
 from arraylens.model.errors import one_line
 from arraylens.model.job import Job, portion
 from arraylens.model.text import clip

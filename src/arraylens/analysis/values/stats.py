@@ -14,7 +14,7 @@ from arraylens.analysis.values.moments import deviation
 from arraylens.analysis.values.narrowing import narrowest
 from arraylens.analysis.values.tally import Tally, tally_of
 from arraylens.analysis.values.times import time_text
-from arraylens.libraries.reading import Lazy, Reader, Source, Table, source_of
+from arraylens.libraries.common.reading import Lazy, Reader, Source, Table, source_of
 from arraylens.model.job import Job, finish, portion
 from arraylens.model.values import Histogram, Number, Stats
 

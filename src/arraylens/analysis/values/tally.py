@@ -11,7 +11,7 @@ import numpy as np
 from arraylens.analysis.values.histogram import SAMPLE, Piece, draw
 from arraylens.analysis.values.moments import Moments, block_moments, exact_moments, is_finite
 from arraylens.analysis.values.narrowing import Grid, grids_to_test, surviving
-from arraylens.libraries.reading import Block, Index, Reader
+from arraylens.libraries.common.reading import Block, Index, Reader
 from arraylens.model.job import Job
 
 _MOST_PIECES = 4096

@@ -8,7 +8,7 @@ from arraylens.analysis.conversions.savings import can_shrink, layout_advice, sh
 from arraylens.analysis.conversions.suggest import suggesting
 from arraylens.analysis.describe import row_for
 from arraylens.kernel.handlers import Context
-from arraylens.libraries.moves import Library
+from arraylens.libraries.common.moves import Library
 from arraylens.model.conversion import Conversion, Pitfall
 from arraylens.model.descriptor import MAX_COLUMNS, Descriptor, Fact, Finding
 from arraylens.model.errors import InputError

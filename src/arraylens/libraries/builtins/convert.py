@@ -7,8 +7,8 @@ from typing import Any
 
 from arraylens.libraries.builtins.leaves import Lengths, leaves
 from arraylens.libraries.builtins.scalars import FIXED_DTYPES, int_dtype
-from arraylens.libraries.forms import TEXT, Form, form_of
-from arraylens.libraries.moves import (
+from arraylens.libraries.common.forms import TEXT, Form, form_of
+from arraylens.libraries.common.moves import (
     Goal,
     Library,
     Move,
@@ -18,7 +18,7 @@ from arraylens.libraries.moves import (
     padding,
     zero_filling,
 )
-from arraylens.libraries.numbers import common_number, has_nan, nan_carrier
+from arraylens.libraries.common.numbers import common_number, has_nan, nan_carrier
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.dtype import FLOAT64, INT64, OBJECT, UINT64, DType

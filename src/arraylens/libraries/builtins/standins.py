@@ -3,8 +3,8 @@
 import itertools
 from typing import Any
 
+from arraylens.libraries.common.standin import StandIns, Term, UnpredictableError, foreign
 from arraylens.libraries.introspect import MISSING
-from arraylens.libraries.standin import StandIns, Term, UnpredictableError, foreign
 
 MAX_ITEMS = 1_000_000
 """The items of a list that are read."""

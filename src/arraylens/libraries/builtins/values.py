@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from arraylens.libraries.introspect import is_a
-from arraylens.libraries.numpy.values import array_source
-from arraylens.libraries.reading import (
+from arraylens.libraries.common.reading import (
     Reader,
     Table,
     Values,
@@ -19,6 +17,8 @@ from arraylens.libraries.reading import (
     shape_of,
     unreadable,
 )
+from arraylens.libraries.introspect import is_a
+from arraylens.libraries.numpy.values import array_source
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import OBJECT
 

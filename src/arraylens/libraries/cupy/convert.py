@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from arraylens.libraries.forms import Form
-from arraylens.libraries.moves import Goal, Library, Move, Trap, call
+from arraylens.libraries.common.forms import Form
+from arraylens.libraries.common.moves import Goal, Library, Move, Trap, call
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.model.dtype import DType
 from arraylens.model.spellings import STANDARD

@@ -5,9 +5,9 @@ from typing import Any
 import cupy
 
 from arraylens.libraries.adapter import Adapter
+from arraylens.libraries.common.sparse import FORMATS, sparse_adapter
 from arraylens.libraries.cupy.dtypes import from_native
 from arraylens.libraries.introspect import class_attribute, is_a, type_name
-from arraylens.libraries.sparse import FORMATS, sparse_adapter
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.extent import Extent
 from arraylens.model.strides import order_of, span

@@ -5,7 +5,14 @@ from typing import Any
 import cupy
 import numpy as np
 
-from arraylens.libraries.standin import Call, Predict, StandIns, Term, UnpredictableError, foreign
+from arraylens.libraries.common.standin import (
+    Call,
+    Predict,
+    StandIns,
+    Term,
+    UnpredictableError,
+    foreign,
+)
 from arraylens.model.strides import c_strides, span
 
 

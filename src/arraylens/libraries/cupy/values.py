@@ -4,9 +4,9 @@ from typing import Any
 
 import cupy
 
+from arraylens.libraries.common.reading import Calculator, Reader, Values, Window
 from arraylens.libraries.introspect import instance_dict, is_a
 from arraylens.libraries.numpy.values import computable
-from arraylens.libraries.reading import Calculator, Reader, Values, Window
 from arraylens.libraries.scipy.values import stored_reader
 from arraylens.model.descriptor import Descriptor
 

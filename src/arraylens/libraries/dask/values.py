@@ -13,7 +13,7 @@ from typing import Any
 import dask
 import numpy as np
 
-from arraylens.libraries.reading import Lazy, Window, unreadable
+from arraylens.libraries.common.reading import Lazy, Window, unreadable
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.job import Job
 

@@ -4,9 +4,9 @@ import os
 import sys
 from collections.abc import Iterator
 
-from arraylens.libraries.forms import Form
-from arraylens.libraries.moves import Goal, Library, Move, Trap, call
-from arraylens.libraries.numbers import common_number, nearest_number
+from arraylens.libraries.common.forms import Form
+from arraylens.libraries.common.moves import Goal, Library, Move, Trap, call
+from arraylens.libraries.common.numbers import common_number, nearest_number
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.model.dtype import DType
 from arraylens.model.spellings import SPELLERS

@@ -9,8 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax._src.array import ArrayImpl
 
-from arraylens.libraries.jax.dtypes import from_native
-from arraylens.libraries.standin import (
+from arraylens.libraries.common.standin import (
     Call,
     Predict,
     StandIns,
@@ -19,6 +18,7 @@ from arraylens.libraries.standin import (
     WouldRaiseError,
     foreign,
 )
+from arraylens.libraries.jax.dtypes import from_native
 from arraylens.model.descriptor import Descriptor
 
 _NEEDS_VALUES = ("Tracer", "Concretization", "NonConcrete")

@@ -5,8 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from arraylens.libraries.common.reading import (
+    NARROW_DTYPES,
+    Reader,
+    Values,
+    Window,
+    shape_of,
+    unreadable,
+)
 from arraylens.libraries.numpy.values import computable
-from arraylens.libraries.reading import NARROW_DTYPES, Reader, Values, Window, shape_of, unreadable
 from arraylens.model.descriptor import Descriptor
 
 

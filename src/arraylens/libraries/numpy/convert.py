@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from arraylens.libraries.forms import Form
-from arraylens.libraries.moves import (
+from arraylens.libraries.common.forms import Form
+from arraylens.libraries.common.moves import (
     Goal,
     Library,
     Move,
@@ -17,7 +17,7 @@ from arraylens.libraries.moves import (
     unpacking,
     zero_filling,
 )
-from arraylens.libraries.numbers import bounds, contains, has_nan, is_number, real_part
+from arraylens.libraries.common.numbers import bounds, contains, has_nan, is_number, real_part
 from arraylens.model.dtype import FLOAT32, FLOAT64, INT64, OBJECT, DType, temporal
 from arraylens.model.spellings import SPELLERS, STANDARD
 

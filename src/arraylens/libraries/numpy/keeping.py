@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from arraylens.libraries.keeping import Kept, Undo
+from arraylens.libraries.common.keeping import Kept, Undo
 
 MAX_COPIED = 2**16
 """The bytes of an array that is put back."""

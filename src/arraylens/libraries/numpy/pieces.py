@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from arraylens.libraries.common.pieces import described_pieces
 from arraylens.libraries.numpy.describe import Array, address_of, allocation, plain
-from arraylens.libraries.pieces import described_pieces
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.extent import Piece
 from arraylens.model.overlap import Region

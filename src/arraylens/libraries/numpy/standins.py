@@ -5,9 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from arraylens.libraries.introspect import MISSING, is_a, package_of
-from arraylens.libraries.numpy.describe import allocation
-from arraylens.libraries.standin import (
+from arraylens.libraries.common.standin import (
     MAX_ITEMSIZE,
     Call,
     Predict,
@@ -16,6 +14,8 @@ from arraylens.libraries.standin import (
     UnpredictableError,
     foreign,
 )
+from arraylens.libraries.introspect import MISSING, is_a, package_of
+from arraylens.libraries.numpy.describe import allocation
 from arraylens.model.strides import span
 
 _ELIDED_BYTES = 256 * 1024

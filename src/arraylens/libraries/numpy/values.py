@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from arraylens.libraries.common.reading import Member, Reader, Table, Values, Window
 from arraylens.libraries.introspect import instance_dict, is_a
 from arraylens.libraries.numpy.describe import Array, plain
 from arraylens.libraries.numpy.dtypes import from_native
-from arraylens.libraries.reading import Member, Reader, Table, Values, Window
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.path import Step
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from arraylens.libraries.forms import TEXT, Form
-from arraylens.libraries.moves import Goal, Library, Move
+from arraylens.libraries.common.forms import TEXT, Form
+from arraylens.libraries.common.moves import Goal, Library, Move
 from arraylens.model.dtype import DType
 from arraylens.model.spellings import SPELLERS
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from arraylens.libraries import specs
+from arraylens.libraries.common import specs
 from arraylens.model.errors import InputError
 from arraylens.model.signature import Annotation, Axis, Hint, narrowed
 

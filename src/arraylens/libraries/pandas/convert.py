@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from arraylens.libraries.forms import TEXT, Form
-from arraylens.libraries.moves import Goal, Library, Move, Recast, Trap, call, unpacking
-from arraylens.libraries.numbers import common_number, has_nan, is_number
+from arraylens.libraries.common.forms import TEXT, Form
+from arraylens.libraries.common.moves import Goal, Library, Move, Recast, Trap, call, unpacking
+from arraylens.libraries.common.numbers import common_number, has_nan, is_number
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.libraries.pandas import exports
 from arraylens.libraries.pandas.version import copies_on_write, is_3

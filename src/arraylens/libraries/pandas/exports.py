@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from arraylens.libraries.forms import Form
-from arraylens.libraries.moves import (
+from arraylens.libraries.common.forms import Form
+from arraylens.libraries.common.moves import (
     Goal,
     Move,
     Trap,
@@ -13,7 +13,7 @@ from arraylens.libraries.moves import (
     unzoning,
     zero_filling,
 )
-from arraylens.libraries.numbers import common_number, has_nan, nan_carrier
+from arraylens.libraries.common.numbers import common_number, has_nan, nan_carrier
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.libraries.pandas.version import copies_on_write, is_3
 from arraylens.model.dtype import BOOL, FLOAT32, FLOAT64, INT64, OBJECT, DType, temporal

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from arraylens.libraries.common.pieces import pieces_of
 from arraylens.libraries.introspect import is_a
 from arraylens.libraries.numpy.pieces import piece_of
 from arraylens.libraries.pandas import internals
 from arraylens.libraries.pandas.columns import column_steps
 from arraylens.libraries.pandas.version import copies_on_write
-from arraylens.libraries.pieces import pieces_of
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.extent import Piece
 from arraylens.model.overlap import Region

@@ -11,9 +11,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from arraylens.libraries.introspect import MISSING, is_a, package_of
-from arraylens.libraries.pandas import internals
-from arraylens.libraries.standin import (
+from arraylens.libraries.common.standin import (
     Call,
     Predict,
     StandIns,
@@ -22,6 +20,8 @@ from arraylens.libraries.standin import (
     foreign,
     kinds_in,
 )
+from arraylens.libraries.introspect import MISSING, is_a, package_of
+from arraylens.libraries.pandas import internals
 from arraylens.model.path import is_literal
 
 MAX_COLUMNS = 2000

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arraylens.libraries.forms import TEXT, Form
-from arraylens.libraries.moves import Goal
-from arraylens.libraries.numbers import has_nan, is_number
+from arraylens.libraries.common.forms import TEXT, Form
+from arraylens.libraries.common.moves import Goal
+from arraylens.libraries.common.numbers import has_nan, is_number
 from arraylens.libraries.pandas import internals
 from arraylens.libraries.pandas.dtypes import from_native
 from arraylens.model.dtype import OBJECT

@@ -6,12 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arraylens.libraries.introspect import is_a
-from arraylens.libraries.numpy.values import array_reader, computable
-from arraylens.libraries.pandas import internals
-from arraylens.libraries.pandas.columns import column_steps
-from arraylens.libraries.pandas.dtypes import from_native
-from arraylens.libraries.reading import (
+from arraylens.libraries.common.reading import (
     NARROW_DTYPES,
     Member,
     Reader,
@@ -21,6 +16,11 @@ from arraylens.libraries.reading import (
     reader_of,
     unreadable,
 )
+from arraylens.libraries.introspect import is_a
+from arraylens.libraries.numpy.values import array_reader, computable
+from arraylens.libraries.pandas import internals
+from arraylens.libraries.pandas.columns import column_steps
+from arraylens.libraries.pandas.dtypes import from_native
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import INT64, OBJECT
 

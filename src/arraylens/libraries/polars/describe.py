@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from arraylens.libraries.adapter import Adapter
-from arraylens.libraries.frames import column_tree, describe_frame
+from arraylens.libraries.common.frames import column_tree, describe_frame
 from arraylens.libraries.introspect import instance_dict, type_name
 from arraylens.libraries.polars.buffers import column_extents
 from arraylens.libraries.polars.dtypes import from_native

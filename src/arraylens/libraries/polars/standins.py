@@ -6,9 +6,16 @@ from typing import Any, NamedTuple
 import polars as pl
 from msgspec.structs import replace
 
+from arraylens.libraries.common.standin import (
+    Call,
+    Predict,
+    StandIns,
+    Term,
+    UnpredictableError,
+    foreign,
+)
 from arraylens.libraries.introspect import MISSING, package_of
 from arraylens.libraries.polars.dtypes import from_native, to_native
-from arraylens.libraries.standin import Call, Predict, StandIns, Term, UnpredictableError, foreign
 from arraylens.model.dtype import numeric
 
 MAX_COLUMNS = 2000

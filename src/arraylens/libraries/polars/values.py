@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from arraylens.libraries.introspect import instance_dict
-from arraylens.libraries.polars.dtypes import from_native
-from arraylens.libraries.reading import (
+from arraylens.libraries.common.reading import (
     Reader,
     Table,
     Values,
@@ -18,6 +16,8 @@ from arraylens.libraries.reading import (
     objects,
     unreadable,
 )
+from arraylens.libraries.introspect import instance_dict
+from arraylens.libraries.polars.dtypes import from_native
 from arraylens.model.descriptor import Descriptor
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from arraylens.libraries import columnar
-from arraylens.libraries.forms import TEXT, Form
-from arraylens.libraries.moves import (
+from arraylens.libraries.common import columnar
+from arraylens.libraries.common.forms import TEXT, Form
+from arraylens.libraries.common.moves import (
     Goal,
     Library,
     Move,
@@ -17,7 +17,7 @@ from arraylens.libraries.moves import (
     unpacking,
     zero_filling,
 )
-from arraylens.libraries.numbers import common_number, has_nan, is_number
+from arraylens.libraries.common.numbers import common_number, has_nan, is_number
 from arraylens.libraries.pandas.exports import to_columns
 from arraylens.model.dtype import FLOAT32, DType, number
 from arraylens.model.spellings import SPELLERS

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from arraylens.libraries.adapter import Adapter
 from arraylens.libraries.builtins.buffers import BUFFER
-from arraylens.libraries.frames import column_tree, describe_frame
+from arraylens.libraries.common.frames import column_tree, describe_frame
 from arraylens.libraries.introspect import is_a, type_name
 from arraylens.libraries.pyarrow.dtypes import from_native
 from arraylens.model.descriptor import Descriptor, Fact, Total

@@ -5,8 +5,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from arraylens.libraries.common.pieces import described_pieces
 from arraylens.libraries.introspect import is_a
-from arraylens.libraries.pieces import described_pieces
 from arraylens.libraries.pyarrow.describe import extents_of
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.extent import Piece

@@ -6,10 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from arraylens.libraries.introspect import is_a
-from arraylens.libraries.numpy.values import array_reader
-from arraylens.libraries.pyarrow.dtypes import from_native
-from arraylens.libraries.reading import (
+from arraylens.libraries.common.reading import (
     Reader,
     Table,
     Values,
@@ -18,6 +15,9 @@ from arraylens.libraries.reading import (
     objects,
     unreadable,
 )
+from arraylens.libraries.introspect import is_a
+from arraylens.libraries.numpy.values import array_reader
+from arraylens.libraries.pyarrow.dtypes import from_native
 from arraylens.model.descriptor import Descriptor
 
 _DECODERS = {pa.DictionaryType: pc.dictionary_decode, pa.RunEndEncodedType: pc.run_end_decode}

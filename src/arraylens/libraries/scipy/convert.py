@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from arraylens.libraries.forms import Form
-from arraylens.libraries.moves import Goal, Library, Move, Trap
+from arraylens.libraries.common.forms import Form
+from arraylens.libraries.common.moves import Goal, Library, Move, Trap
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.libraries.torch.convert import stays_sparse
 from arraylens.model.dtype import DType

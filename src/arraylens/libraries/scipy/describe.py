@@ -3,9 +3,9 @@
 import math
 
 from arraylens.libraries.adapter import Adapter
+from arraylens.libraries.common.sparse import FORMATS, shape_of, sparse_adapter
 from arraylens.libraries.introspect import instance_dict, type_name
 from arraylens.libraries.scipy.dtypes import from_native
-from arraylens.libraries.sparse import FORMATS, shape_of, sparse_adapter
 from arraylens.model.descriptor import Descriptor, Fact
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from arraylens.libraries.entries import Entries, Storage, compressed, sparse_reader
+from arraylens.libraries.common.entries import Entries, Storage, compressed, sparse_reader
+from arraylens.libraries.common.reading import NARROW_DTYPES, Reader, Window
 from arraylens.libraries.introspect import instance_dict
-from arraylens.libraries.reading import NARROW_DTYPES, Reader, Window
 from arraylens.model.descriptor import Descriptor
 
 _NARROW = tuple(name for name in NARROW_DTYPES if name != "float16")

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from arraylens.libraries.forms import Form
-from arraylens.libraries.moves import Goal, Library, Move, Trap, call, padding, unpacking
-from arraylens.libraries.numbers import common_number
+from arraylens.libraries.common.forms import Form
+from arraylens.libraries.common.moves import Goal, Library, Move, Trap, call, padding, unpacking
+from arraylens.libraries.common.numbers import common_number
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.model.dtype import COMPLEX64, COMPLEX128, FLOAT32, INT64, OBJECT, DType, numeric
 from arraylens.model.spellings import STANDARD

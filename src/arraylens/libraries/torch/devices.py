@@ -9,7 +9,13 @@ from typing import Any
 import torch
 from msgspec.structs import replace
 
-from arraylens.libraries.standin import Call, Predict, Term, UnpredictableError, WouldRaiseError
+from arraylens.libraries.common.standin import (
+    Call,
+    Predict,
+    Term,
+    UnpredictableError,
+    WouldRaiseError,
+)
 
 _MOVES = ("to", "cpu", "cuda", "type_as")
 

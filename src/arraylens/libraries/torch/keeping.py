@@ -4,7 +4,7 @@ import functools
 
 import torch
 
-from arraylens.libraries.keeping import Kept, Undo
+from arraylens.libraries.common.keeping import Kept, Undo
 
 
 def random_state() -> Undo:

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from arraylens.libraries.standin import UnpredictableError
+from arraylens.libraries.common.standin import UnpredictableError
 from arraylens.libraries.torch.devices import for_stand_in
 from arraylens.libraries.torch.tensors import unobserved
 

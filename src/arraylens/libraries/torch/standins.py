@@ -4,8 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 import torch
 
-from arraylens.libraries.introspect import instance_dict, package_of
-from arraylens.libraries.standin import (
+from arraylens.libraries.common.standin import (
     Call,
     Predict,
     StandIns,
@@ -14,6 +13,7 @@ from arraylens.libraries.standin import (
     WouldRaiseError,
     foreign,
 )
+from arraylens.libraries.introspect import instance_dict, package_of
 from arraylens.libraries.torch import devices
 from arraylens.libraries.torch.tensors import Base, unobserved
 from arraylens.model.strides import span

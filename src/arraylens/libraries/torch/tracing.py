@@ -9,16 +9,16 @@ import torch
 from msgspec.structs import replace
 from torch.nn.modules import module as hooks
 
-from arraylens.libraries import keeping
 from arraylens.libraries.builtins.standins import NUMBERS
+from arraylens.libraries.common import keeping
+from arraylens.libraries.common.standin import Term, UnpredictableError, WouldRaiseError
+from arraylens.libraries.common.tracing import Operation, Stop, Trace, Visit
 from arraylens.libraries.introspect import MISSING, instance_dict, is_a, type_name
 from arraylens.libraries.registry import loaded
-from arraylens.libraries.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.libraries.torch.models import children
 from arraylens.libraries.torch.standins import STANDINS
 from arraylens.libraries.torch.tensors import describe_tensor, unobserved
 from arraylens.libraries.torch.twins import Twins, mapped, tensors_in
-from arraylens.libraries.tracing import Operation, Stop, Trace, Visit
 from arraylens.model.collector import collector_paused
 from arraylens.model.errors import first_line
 

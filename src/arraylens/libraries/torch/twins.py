@@ -17,7 +17,7 @@ from torch._subclasses import fake_tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from arraylens.libraries.standin import UnpredictableError
+from arraylens.libraries.common.standin import UnpredictableError
 from arraylens.libraries.torch import kernels, shortcuts
 from arraylens.libraries.torch.devices import for_stand_in
 from arraylens.libraries.torch.standins import STANDINS

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from arraylens.libraries.entries import Entries, Storage, compressed, sparse_reader
-from arraylens.libraries.introspect import class_attribute
-from arraylens.libraries.reading import (
+from arraylens.libraries.common.entries import Entries, Storage, compressed, sparse_reader
+from arraylens.libraries.common.reading import (
     NARROW_DTYPES,
     Calculator,
     Reader,
@@ -19,6 +18,7 @@ from arraylens.libraries.reading import (
     Window,
     unreadable,
 )
+from arraylens.libraries.introspect import class_attribute
 from arraylens.libraries.torch.tensors import Base, unobserved
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import DType

@@ -6,11 +6,11 @@ import numpy as np
 import xarray as xr
 from xarray.core import indexing
 
-from arraylens.libraries import reading
+from arraylens.libraries.common import reading
+from arraylens.libraries.common.reading import Reader, Source, Values, Window
 from arraylens.libraries.introspect import is_a
 from arraylens.libraries.labels import label_text
 from arraylens.libraries.numpy.values import computable
-from arraylens.libraries.reading import Reader, Source, Values, Window
 from arraylens.libraries.xarray.describe import data_of
 from arraylens.model.descriptor import Descriptor
 

@@ -7,9 +7,9 @@
 from arraylens.analysis.explain.calls import Callee
 from arraylens.analysis.explain.invoking import declared, models
 from arraylens.analysis.explain.invoking.invocation import Invocation
+from arraylens.libraries.common.standin import Term, UnpredictableError
 from arraylens.libraries.introspect import MISSING
 from arraylens.libraries.registry import adapter_for, loaded
-from arraylens.libraries.standin import Term, UnpredictableError
 
 
 def invocation_for(

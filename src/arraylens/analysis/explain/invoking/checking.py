@@ -10,8 +10,8 @@ from arraylens.analysis.explain.invoking.invocation import Change, Mismatch, des
 from arraylens.analysis.explain.mappings import entries_of
 from arraylens.analysis.explain.operations import OPERATORS
 from arraylens.analysis.explain.rules import name_of
+from arraylens.libraries.common.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.libraries.introspect import MISSING, mro_of
-from arraylens.libraries.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.model.descriptor import Descriptor, Shape
 from arraylens.model.dtype import DType, number
 from arraylens.model.explanation import library_name

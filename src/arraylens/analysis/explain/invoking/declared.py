@@ -12,9 +12,9 @@ from arraylens.analysis.explain.mappings import entries_of
 from arraylens.analysis.explain.rules import name_of, phrase
 from arraylens.analysis.explain.terms import term_for
 from arraylens.libraries.builtins.signatures import function_of
+from arraylens.libraries.common.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.libraries.introspect import class_name
 from arraylens.libraries.registry import LIBRARIES, adapter_for, loaded
-from arraylens.libraries.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.model.descriptor import Descriptor, Fact
 from arraylens.model.dtype import number
 from arraylens.model.errors import did_you_mean

@@ -8,8 +8,8 @@ from arraylens.analysis.describe import row_for
 from arraylens.analysis.explain.calls import Callee
 from arraylens.analysis.explain.results import typed_shape
 from arraylens.analysis.explain.terms import is_sequence
+from arraylens.libraries.common.standin import Call, Term
 from arraylens.libraries.introspect import MISSING, class_name
-from arraylens.libraries.standin import Call, Term
 from arraylens.model.descriptor import Descriptor, Fact
 from arraylens.model.explanation import Layer
 from arraylens.model.signature import as_declared

@@ -11,7 +11,7 @@ from arraylens.analysis.explain.fixes import Edits, Rewrite
 from arraylens.analysis.explain.invoking.invocation import Change, Invocation, described
 from arraylens.analysis.explain.rules import name_of, phrase
 from arraylens.analysis.explain.terms import is_sequence
-from arraylens.libraries.standin import Term
+from arraylens.libraries.common.standin import Term
 from arraylens.model.conversion import Conversion
 from arraylens.model.descriptor import Finding
 from arraylens.model.errors import InputError

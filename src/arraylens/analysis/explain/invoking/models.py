@@ -14,10 +14,10 @@ from arraylens.analysis.explain.predict import predict
 from arraylens.analysis.explain.probe import make
 from arraylens.analysis.explain.results import typed_shape
 from arraylens.analysis.explain.rules import name_of, phrase
+from arraylens.libraries.common.standin import Call, Term, UnpredictableError, WouldRaiseError
+from arraylens.libraries.common.tracing import Operation, Stop, Trace
 from arraylens.libraries.introspect import MISSING
 from arraylens.libraries.registry import adapter_for, loaded
-from arraylens.libraries.standin import Call, Term, UnpredictableError, WouldRaiseError
-from arraylens.libraries.tracing import Operation, Stop, Trace
 from arraylens.model.descriptor import Descriptor, Total
 from arraylens.model.explanation import Layer
 from arraylens.model.text import bytes_text, count_text

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from arraylens.libraries.forms import Form, Holder
-from arraylens.libraries.numbers import common_number, has_nan, nan_carrier, nearest_number
+from arraylens.libraries.common.forms import Form, Holder
+from arraylens.libraries.common.numbers import common_number, has_nan, nan_carrier, nearest_number
 from arraylens.model.dtype import OBJECT, DType
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from arraylens.libraries.standin import Term, WouldRaiseError
+from arraylens.libraries.common.standin import Term, WouldRaiseError
 
 
 class Visit(NamedTuple):

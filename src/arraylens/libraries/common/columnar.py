@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from arraylens.libraries.forms import TEXT, Form, Holder
-from arraylens.libraries.moves import Goal, Move, Trap, unzoning
-from arraylens.libraries.numbers import has_nan, is_number
+from arraylens.libraries.common.forms import TEXT, Form, Holder
+from arraylens.libraries.common.moves import Goal, Move, Trap, unzoning
+from arraylens.libraries.common.numbers import has_nan, is_number
 from arraylens.libraries.registry import loaded
 from arraylens.model.dtype import FLOAT64, OBJECT, DType, temporal
 from arraylens.model.spellings import REALS

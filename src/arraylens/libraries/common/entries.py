@@ -8,7 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from arraylens.libraries.reading import Block, Index, Reader, Values, Window, shape_of, unreadable
+from arraylens.libraries.common.reading import (
+    Block,
+    Index,
+    Reader,
+    Values,
+    Window,
+    shape_of,
+    unreadable,
+)
 from arraylens.model.descriptor import Descriptor
 
 Entries = tuple[tuple[Any, ...], Any]

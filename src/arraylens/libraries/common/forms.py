@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from arraylens.libraries.numbers import is_number
+from arraylens.libraries.common.numbers import is_number
 from arraylens.model.descriptor import Descriptor, Shape
 from arraylens.model.dtype import DType
 

@@ -1,0 +1,1 @@
+"""What several libraries share: the contract of each capability, and code that serves many."""
