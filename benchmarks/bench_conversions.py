@@ -89,6 +89,8 @@ LINES = {
         "torch.from_numpy(x['emb'].list.to_array(2).to_numpy(writable=True))",
     ),
 }
+# Where the known line gives a view, so that a copy is not the same result.
+VIEWS = ("grad",)
 
 
 def made(source: str, n: int) -> object:
@@ -120,6 +122,6 @@ def measure() -> Iterator[Ratio]:
         for found in conversions(x, to, namespace=SCOPE):
             alike = found.exact and str(found.dtype) == str(result.dtype).removeprefix("torch.")
             # Timing a line against itself would measure only noise.
-            if alike and found.copies and found.code != works:
+            if alike and found.copies and found.code != works and task not in VIEWS:
                 ours, theirs = timed(found.code, x), timed(works, x)
                 yield Ratio(f"`{found.code}`, {task}", "the known line", ours, theirs, WITHIN)

@@ -73,7 +73,7 @@ def test_looking_through_an_array(lab):
 
 
 def test_finding_nans_and_stopping_long_scans(lab):
-    lab.open()
+    name = lab.open()
     lab.run("""
 import arraylens, time, numpy as np, dask.array as da
 state = {'w': np.array([1.0, np.inf])}
@@ -102,4 +102,6 @@ slow = da.ones(2000, chunks=1).map_blocks(lambda x: time.sleep(0.5) or x, meta=n
     expect(output).to_contain_text("Scanning… ")
     lab.kernel("interrupt")
     expect(output).to_contain_text("KeyboardInterrupt")
+    lab.wait_for_kernel(name)
+    lab.page.wait_for_timeout(500)  # the kernel aborts a cell that comes right behind a failed one
     assert lab.run("1 + 1")[0]["data"]["text/plain"] == "2"

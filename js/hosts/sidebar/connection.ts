@@ -21,6 +21,7 @@ interface Content {
   comm_id?: string;
   data?: { json?: string };
   execution_state?: string;
+  restart?: boolean;
 }
 
 interface Comm {
@@ -34,6 +35,7 @@ interface Comm {
 export class Connection {
   readonly store = new Store();
   private comm: Comm | null = null;
+  private leaving: { process: string; timer: number } | null = null;
   private wanted = false;
   /** Whether the first kernel has been chosen, or declined. */
   private settled = false;
@@ -71,7 +73,8 @@ export class Connection {
 
   private reset(link: Link): void {
     const { comm } = this;
-    this.comm = this.attempt = null;
+    clearInterval(this.leaving?.timer);
+    this.comm = this.attempt = this.leaving = null;
     if (comm && link.state === "connecting") send(comm, "comm_close", {});
     this.store.disconnect(link);
     if (link.state === "connecting") void this.attach();
@@ -95,12 +98,21 @@ export class Connection {
       // This cell may be the one that installs arraylens, so look again when it has finished.
       if (this.store.state.link.state === "missing") this.attempt = null;
     }
+    if (msg_type === "shutdown_reply" && content.restart && this.comm) this.awaitSuccessor(session);
     // The server itself announces the other states.
     const alive = msg_type === "status" && ALIVE.includes(content.execution_state ?? "");
-    if (alive && this.comm && session !== this.comm.process) {
+    const known = this.comm?.process ?? this.leaving?.process;
+    if (alive && known && session !== known) {
       this.comm = null;
       this.retry();
     }
+  }
+
+  /** Another client is restarting the kernel. The new one may be silent until it is spoken to. */
+  private awaitSuccessor(process: string): void {
+    this.reset({ state: "restarting" });
+    const ask = () => this.session.session?.kernel?.requestKernelInfo().catch(() => undefined);
+    this.leaving = { process, timer: window.setInterval(ask, 1000) };
   }
 
   private fail(message: string): void {
@@ -110,7 +122,7 @@ export class Connection {
 
   private async attach(): Promise<void> {
     const kernel = this.session.session?.kernel;
-    if (!this.wanted || this.attempt) return;
+    if (!this.wanted || this.attempt || this.leaving) return;
     if (!kernel) {
       if (this.settled) this.store.disconnect({ state: "no-kernel" });
       return;

@@ -29,6 +29,11 @@ def manager_of(value: pd.DataFrame | pd.Series) -> Any:
     return object.__getattribute__(value, "_mgr")
 
 
+def column_values(manager: Any, position: int) -> Any:
+    """The array under one of a frame's columns."""
+    return manager.iget_values(position)
+
+
 def common_dtype(dtypes: Iterable[Any]) -> Any:
     """The dtype to which pandas would bring columns of these dtypes."""
     return find_common_type(list(dtypes))

@@ -51,7 +51,7 @@ def _table(manager: Any) -> Table:
 
     def column(position: int) -> Member:
         (step,) = column_steps(labels, position, position + 1)
-        return Member((step,), _reader(manager.iget_values(position)))
+        return Member((step,), _reader(internals.column_values(manager, position)))
 
     return Table(len(labels), column, len(index), _index_reader(index))
 
