@@ -46,7 +46,7 @@ build: .venv/built
 
 .venv/installed: requirements/dev.txt package-lock.json
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --requirement requirements/dev.txt
+	$(BIN)/pip install --quiet --requirement requirements/dev.txt
 	$(BIN)/pip install --quiet --no-deps $(DACE)
 	npm ci --no-audit --no-fund
 	touch $@

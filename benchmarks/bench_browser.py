@@ -1,5 +1,6 @@
 """What the user waits for in real JupyterLab, timed in the page."""
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -112,20 +113,22 @@ def trivial_cells(lab: Lab) -> tuple[float, float]:
     return statistics.median(times[True][1:]), statistics.median(times[False][1:])
 
 
-def in_fresh_kernel(code: str) -> float:
-    """The time that code takes in a new process that has loaded ipykernel."""
+def in_fresh_kernel(code: str, prefix: Path) -> float:
+    """The time that code takes in a new process that has loaded ipykernel, with the wheel."""
     command = [sys.executable, "-c", IN_FRESH_KERNEL.format(code)]
-    return statistics.median(float(subprocess.check_output(command)) for _ in range(ROUNDS))
+    installed = os.environ | {"PYTHONPATH": str(site_packages(prefix))}
+    runs = (subprocess.check_output(command, env=installed) for _ in range(ROUNDS))
+    return statistics.median(map(float, runs))
 
 
 def measure() -> Iterator[Ratio]:
     """Attaching, listing, filtering, scrolling, and the cost to each cell."""
-    attach, numpy = in_fresh_kernel(ATTACH), in_fresh_kernel("import numpy")
-    yield Ratio("Attach to a fresh kernel", "`import numpy`", attach, numpy, 1)
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
         theirs = peer_listing(browser, Path(scratch, "peer"))
         prefix = Path(scratch, "prefix")
         install(prefix, PYTHON)
+        attach, numpy = (in_fresh_kernel(code, prefix) for code in (ATTACH, "import numpy"))
+        yield Ratio("Attach to a fresh kernel", "`import numpy`", attach, numpy, 1)
         with serve(prefix, Path(scratch, "home"), PYTHON) as server:
             with new_lab(browser, server) as lab:
                 lab.open()

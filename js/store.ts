@@ -23,6 +23,7 @@ export interface State {
   revision: number;
 }
 
+const REST_MS = 150;
 const NOTHING = { rows: new Map(), marked: new Set<string>(), held: {}, cell: null };
 
 /** One kernel's variables: a snapshot and numbered updates. After a gap it asks again. */
@@ -33,6 +34,7 @@ export class Store {
   private readonly listeners = new Set<() => void>();
   private channel: Send | null = null;
   private watchers = 0;
+  private resting = false;
   private number: number | null = null;
 
   constructor(link: Link = { state: "connecting" }) {
@@ -106,13 +108,27 @@ export class Store {
       for (const name of update.removed) next.delete(name);
       rows = next;
     }
-    this.set({
+    this.state = {
+      ...this.state,
       link: { state: "ready" },
       rows,
       marked: new Set(update.snapshot ? [] : update.rows.map((row) => row.path)),
       held: update.held,
       cell: update.cell ?? null,
       revision: this.state.revision + 1,
-    });
+    };
+    this.announce();
+  }
+
+  /** Tells the listeners at once, and then at most once a rest while updates keep coming. */
+  private announce(): void {
+    if (this.resting) return;
+    this.resting = true;
+    this.set({});
+    const { revision } = this.state;
+    setTimeout(() => {
+      this.resting = false;
+      if (this.state.revision !== revision) this.announce();
+    }, REST_MS);
   }
 }

@@ -68,3 +68,13 @@ test("losing the kernel fails its calls and forgets its variables", async () => 
   await assert.rejects(call, /went away/);
   assert.equal(store.state.rows.size, 0);
 });
+
+test("a burst of updates is drawn at its start and at its end", async () => {
+  const { store, update } = connected();
+  const drawn = [];
+  store.listen(() => drawn.push(store.state.rows.size));
+  for (let number = 1; number <= 50; number++)
+    update(number, [`v${number}`], { snapshot: number === 1 });
+  await new Promise((resolve) => store.listen(resolve));
+  assert.deepEqual(drawn, [1, 50]);
+});

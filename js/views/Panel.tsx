@@ -80,9 +80,7 @@ export function Panel({ store, host, features, visible, live = true, view, onVie
           <span class="title" title={state.title}>
             {state.title}
           </span>
-          <span class="activity">
-            {paused ? "paused" : state.busy && <span class="slow">busy</span>}
-          </span>
+          <span class="activity">{paused ? "paused" : state.busy && "busy"}</span>
           {live && (ready || paused) && (
             <IconButton
               label="Pause updates"

@@ -4,6 +4,8 @@ import { version } from "../../../package.json";
 import { type Link, Store } from "../../store";
 
 const TARGET = "arraylens";
+/** Work that ends sooner than this is not worth showing, or redrawing for. */
+const BUSY_MS = 250;
 const ALIVE = ["starting", "busy", "idle"];
 
 // A failed import would set sys.last_value. A spec with no origin is only a folder of that name.
@@ -36,6 +38,7 @@ export class Connection {
   readonly store = new Store();
   private comm: Comm | null = null;
   private leaving: { process: string; timer: number } | null = null;
+  private busyTimer?: number;
   private wanted = false;
   /** Whether the first kernel has been chosen, or declined. */
   private settled = false;
@@ -81,8 +84,10 @@ export class Connection {
   }
 
   private onStatus(status: Kernel.Status): void {
-    const busy = status === "busy";
-    if (busy !== this.store.state.busy) this.store.set({ busy });
+    clearTimeout(this.busyTimer);
+    if (status === "busy")
+      this.busyTimer = window.setTimeout(() => this.store.set({ busy: true }), BUSY_MS);
+    else if (this.store.state.busy) this.store.set({ busy: false });
     if (status === "restarting" || status === "autorestarting") this.reset({ state: "restarting" });
     else if (status === "dead") this.reset({ state: "dead" });
     else if (status === "idle") void this.attach();
@@ -129,7 +134,7 @@ export class Connection {
     }
     const attempt = {};
     this.attempt = attempt;
-    this.store.set({ busy: kernel.status === "busy" });
+    if (kernel.status === "busy") this.onStatus("busy");
     try {
       const outcome = await greet(kernel);
       if (this.attempt !== attempt) return;

@@ -41,6 +41,8 @@ def add_up(parts: Iterable[Total]) -> tuple[Total, ...]:
     groups: dict[tuple[DType, str | None], list[Total]] = {}
     for part in parts:
         groups.setdefault((part.dtype, part.device), []).append(part)
+    if len(groups) == 1 and len(only := next(iter(groups.values()))) == 1:
+        return (only[0],)
     totals = (
         Total(dtype, device, sum(t.count for t in group), known_sum(t.nbytes for t in group))
         for (dtype, device), group in groups.items()

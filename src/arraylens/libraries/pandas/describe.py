@@ -58,7 +58,11 @@ def _describe_frame(frame: pd.DataFrame, thorough: bool) -> Descriptor:
     common = next(iter(dtypes), None)
     if len(totals) > 1:
         common = OBJECT if nbytes is None else from_native(internals.common_dtype(natives))
-    shown = zip(labels[:MAX_COLUMNS].tolist(), manager.blknos[:MAX_COLUMNS].tolist(), strict=True)
+    shown = zip(
+        internals.first_labels(labels, MAX_COLUMNS),
+        manager.blknos[:MAX_COLUMNS].tolist(),
+        strict=True,
+    )
     return Descriptor(
         "frame",
         type_name(frame),

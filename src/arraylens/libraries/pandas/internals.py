@@ -49,8 +49,19 @@ def index_values(index: pd.Index) -> Any:
     return None if is_a(index, (pd.RangeIndex, pd.MultiIndex)) else instance_dict(index)["_data"]
 
 
+def first_labels(index: pd.Index, count: int) -> list[Any]:
+    """`index[:count].tolist()`, which for text would go through NumPy at several times the cost."""
+    values = index_values(index)
+    if type(values) is pd.arrays.ArrowStringArray:
+        labels: list[Any] = instance_dict(values)["_pa_array"].slice(0, count).to_pylist()
+        return labels
+    return index[:count].tolist()
+
+
 def buffers(values: Any) -> Iterator[Any]:
     """The NumPy and Arrow arrays under a block's values or an index."""
+    if is_a(values, pd.RangeIndex):
+        return
     if is_a(values, np.ndarray) or package_of(type(values)) == "pyarrow":
         yield values
     elif is_a(values, list):
@@ -59,7 +70,7 @@ def buffers(values: Any) -> Iterator[Any]:
     elif is_a(values, pd.Categorical):
         yield values._ndarray
         yield from buffers(values.dtype.categories)
-    elif not is_a(values, pd.RangeIndex) and package_of(type(values)) == "pandas":
+    elif package_of(type(values)) == "pandas":
         stored = instance_dict(values)
         if is_a(values, pd.core.arrays._mixins.NDArrayBackedExtensionArray):  # type: ignore[attr-defined]
             stored = {"_ndarray": values._ndarray}
