@@ -1,7 +1,5 @@
 """A scan against lovely-numpy, lovely-tensors, `df.describe()` and one `sum()`, and the grid."""
 
-import contextlib
-import io
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -11,10 +9,8 @@ import numpy as np
 import torch
 
 from arraylens import scan
-from arraylens.kernel import magic
-from arraylens.kernel.session import Session
 from benchmarks import workloads
-from benchmarks.peers import shell_with
+from benchmarks.doors import magic_call, panel_call
 from benchmarks.timing import Ratio, seconds
 
 SIZE = 2**26
@@ -34,20 +30,6 @@ def against(task: str, value: object, target: float | None) -> Ratio:
     return Ratio(task, peer, seconds(lambda: repr(scan(value))), seconds(theirs), target)
 
 
-def panel_call(value: object, method: str, **params: object) -> Callable[[], None]:
-    """One of the panel's calls on `x`, to its encoded reply."""
-    sent: list[str] = []
-    session = Session({"x": value}, sent.append)
-
-    def call() -> None:
-        session.receive({"type": "call", "id": "1", "method": method, "params": params})
-        while (reply := sent.pop()).startswith('{"type":"progress"'):
-            session.receive({"type": "resume", "id": "1"})
-        assert reply.startswith('{"type":"reply"'), reply
-
-    return call
-
-
 def arrays() -> Iterator[Ratio]:
     """256 MB of float32 through each interface, and then other layouts, dtypes and sizes."""
     array = np.random.default_rng(0).standard_normal(SIZE, np.float32)
@@ -55,12 +37,9 @@ def arrays() -> Iterator[Ratio]:
     yield Ratio("scan, 256 MB float32", "one `sum()`", plain.ours, seconds(array.sum), 1 / 3)
     yield against("scan, 256 MB float32 tensor", torch.from_numpy(array), 10)
 
-    shell = shell_with({"x": array})
-    magic.register(shell)
-    with contextlib.redirect_stdout(io.StringIO()):
-        by_magic = seconds(partial(shell.run_line_magic, "describe", "-v x"))
+    by_magic = seconds(magic_call({"x": array}, "-v x"))
     yield plain._replace(task="`%describe -v`, 256 MB float32", ours=by_magic)
-    by_panel = seconds(panel_call(array, "values.statistics", path="x"))
+    by_panel = seconds(panel_call({"x": array}, "values.statistics", path="x"))
     yield plain._replace(task="Values tab, 256 MB float32", ours=by_panel)
 
     square = array.reshape(8192, 8192)
@@ -72,7 +51,7 @@ def arrays() -> Iterator[Ratio]:
     yield against("scan, 100 float32", array[:100], None)
     yield against("scan, 100 float32 tensor", torch.tensor(array[:100]), None)
 
-    hunt = seconds(panel_call(array, "values.find_nans"))
+    hunt = seconds(panel_call({"x": array}, "values.find_nans"))
     theirs = seconds(lambda: np.isfinite(array).all())
     yield Ratio("Find NaNs, 256 MB float32", "`np.isfinite(x).all()`", hunt, theirs)
     array[::1000] = np.nan
@@ -86,7 +65,7 @@ def windows() -> Iterator[Ratio]:
     for side in (16384, 512):
         place = {"rows": 0, "columns": 1, "index": [side // 2] * 2, "height": 28, "width": 12}
         array = np.random.default_rng(0).random((side, side), np.float32)
-        times.append(seconds(panel_call(array, "values.window", path="x", **place)))
+        times.append(seconds(panel_call({"x": array}, "values.window", path="x", **place)))
     yield Ratio("grid window, 1 GB", "the same on 1 MB", times[0], times[1], 0.8)
 
 
