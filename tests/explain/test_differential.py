@@ -37,7 +37,8 @@ def test_every_pair_of_dtypes(module, dtypes):
 def test_random_expressions_shapes_and_layouts(alias, module, count):
     seeded, tally = random.Random(0), Tally()
     for _ in range(count):
-        tally.check(*generate.case(seeded, alias, module))
+        source, names = generate.case(seeded, alias, module)
+        tally.check(source.replace("np.bool)", "np.bool_)"), names)  # NumPy 1 has only this name
     tally.settle()
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from arraylens.libraries.adapter import Advice, advised
+from arraylens.libraries.registry import loaded
 from arraylens.model.descriptor import Descriptor, Finding
 from arraylens.model.path import is_name
 from arraylens.model.text import bytes_text, count_text
@@ -42,13 +43,19 @@ def _problems(value: Descriptor) -> Iterator[tuple[str, str, str]]:
             yield "foreign-byte-order", message, "native"
     elif value.kind == "frame":
         boxed = sum(total.count for total in value.totals if total.dtype.kind == "object")
-        if boxed:
+        if boxed and not _text_is_objects(value):
             first = next((f" (`{c.name}`)" for c in value.columns if c.dtype.kind == "object"), "")
             where = count_text(boxed, "column") + (first if boxed == 1 else "")
             message = f"It has Python objects in {where}: slow, and larger than the size shown."
             yield "object-dtype", message, ""
     elif value.kind == "model":
         yield from _splits(value)
+
+
+def _text_is_objects(frame: Descriptor) -> bool:
+    """Whether every frame with text has object columns, as in pandas 2."""
+    version = loaded(frame.library or "", "version")
+    return version is not None and not version.is_3()
 
 
 def _splits(model: Descriptor) -> Iterator[tuple[str, str, str]]:

@@ -28,7 +28,7 @@ def _export(form: Form, goal: Goal, dtype: DType, nan: bool = False) -> Iterator
     own = array.copied(dtype if cast else None)
     why = goal.why_cast(form, dtype) if cast else "Takes the values."
     code = call("$x.to_numpy", name, na_value=fill)
-    guard = ("read-only",) if copies_on_write() else ()
+    guard = ("read-only",) if copies_on_write() or form.has("arrow") else ()
     if not (cast or form.has("scattered")):
         first = Move(code, array.plus(*guard), "Views the values.")
     elif form.has("may-view"):
