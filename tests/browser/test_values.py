@@ -41,8 +41,10 @@ def test_looking_through_an_array(lab):
 
     lab.run("cube[0, 0, 30] = -7")
     expect(row.get_by_role("status")).to_contain_text("Stale")
-    expect(current).to_have_text("[0, 0, 30] 30.0")
+    # The grid may be read again here, if the notice brings a scroll bar and so narrows it.
+    expect(row.locator(".facts")).to_contain_text("min0.0")
     row.get_by_role("button", name="Refresh").click()
+    expect(row.locator(".facts")).to_contain_text("min-7.0")
     expect(current).to_have_text("[0, 0, 30] -7.0")
     expect(row.get_by_role("status")).to_have_count(0)
 
