@@ -1,7 +1,6 @@
 """Follows a path such as `model.fc.weight` through a namespace, running no user code."""
 
 import ast
-import warnings
 from collections.abc import Mapping
 from typing import cast
 
@@ -9,6 +8,7 @@ from arraylens.libraries.introspect import is_a, stored_attributes, type_name
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.errors import InputError, did_you_mean
 from arraylens.model.path import Step
+from arraylens.model.quiet import ignoring_warnings
 from arraylens.model.text import clip
 
 MAX_SOURCE = 2000
@@ -27,7 +27,7 @@ def parse(source: str) -> ast.Module:
     if len(source) > MAX_SOURCE:
         raise InputError(f"The expression is longer than {MAX_SOURCE:,} characters.")
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with ignoring_warnings():
             return ast.parse(source.strip())
     except (SyntaxError, ValueError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else error

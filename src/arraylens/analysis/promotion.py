@@ -6,7 +6,6 @@ import contextlib
 import functools
 import importlib.util
 import sys
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -24,6 +23,7 @@ from arraylens.model.dtype import DType
 from arraylens.model.errors import InputError, first_line
 from arraylens.model.explanation import Raised
 from arraylens.model.promotion import Example, Promoted, Promotion, PromotionCell, PromotionTable
+from arraylens.model.quiet import ignoring_warnings
 from arraylens.model.text import clip, library_name
 
 PACKAGES = {
@@ -131,7 +131,7 @@ def _label(example: Example) -> str:
 
 def _outcome(library: str, examples: list[Example], op: str) -> Promoted:
     package, (name, function, _) = PACKAGES[library], OPERATORS[SYMBOLS[op]]
-    with warnings.catch_warnings(action="ignore"), contextlib.ExitStack() as stack:
+    with ignoring_warnings(), contextlib.ExitStack() as stack:
         try:
             module: Any = capability(package, "promotion")
             for example in examples:

@@ -12,7 +12,10 @@ mro_of: Callable[[type], tuple[type, ...]] = vars(type)["__mro__"].__get__
 class_dict: Callable[[type], Mapping[str, Any]] = vars(type)["__dict__"].__get__
 _name_of: Callable[[type], str] = vars(type)["__name__"].__get__
 _module_of: Callable[[type], object] = vars(type)["__module__"].__get__
+_flags_of: Callable[[type], int] = vars(type)["__flags__"].__get__
 
+_IMMUTABLE, _HEAP = 1 << 8, 1 << 9
+_COMPILED = (types.WrapperDescriptorType, types.MethodDescriptorType)
 _NATIVE_SLOTS = (types.GetSetDescriptorType, types.MemberDescriptorType)
 
 
@@ -38,6 +41,22 @@ def package_of(cls: type) -> str:
 def is_a(value: object, cls: type | tuple[type, ...]) -> bool:
     """`isinstance`, without its fallback to the value's own `__class__` property."""
     return issubclass(type(value), cls)
+
+
+def is_native(cls: type) -> bool:
+    """Whether compiled code defines a class, whose instances may then hold state out of sight."""
+    if _flags_of(cls) & (_IMMUTABLE | _HEAP) != _HEAP:
+        return True
+    stored = class_dict(cls)
+    new, init = stored.get("__new__"), stored.get("__init__")
+    return (
+        (type(new) is types.BuiltinFunctionType and new.__self__ is cls)
+        or any(
+            type(method) in _COMPILED and method.__objclass__ is cls  # type: ignore[union-attr]
+            for method in (init, stored.get("__call__"), stored.get("__repr__"))
+        )
+        or type(init).__name__ == "instancemethod"
+    )  # pybind11's
 
 
 def class_attribute(cls: type, name: str) -> Any:

@@ -2,7 +2,6 @@
 
 import ast
 import functools
-import warnings
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from arraylens.analysis.explain.evaluate import Applied, Evaluation
 from arraylens.libraries.common.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.model.errors import InputError
 from arraylens.model.explanation import Raised
+from arraylens.model.quiet import ignoring_warnings
 from arraylens.model.text import clip
 
 
@@ -35,7 +35,7 @@ def walk(source: str, namespace: Mapping[str, object], trace: bool = False) -> O
     """What the source would do. Raises InputError if it cannot be read."""
     evaluation = Evaluation(source, namespace, trace)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with ignoring_warnings():
             result = evaluation.statement(_statement(source))
         if is_accessor(result):
             raise UnpredictableError(f"{result.source} is only the way to an operation.")

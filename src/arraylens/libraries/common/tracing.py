@@ -65,13 +65,9 @@ class Stop(NamedTuple):
 
 @dataclass(slots=True)
 class Trace:
-    """The layers in the order in which they returned, the model last, unless it has a `stop`.
-
-    `strays` counts the stand-ins that the model's code put where they could not be taken back.
-    """
+    """The layers in the order in which they returned, the model last, unless it has a `stop`."""
 
     visits: list[Visit] = field(default_factory=list)
     stop: Stop | None = None
     assumes: list[str] = field(default_factory=list)
     hazards: list[tuple[str, str]] = field(default_factory=list)
-    strays: int = 0

@@ -2,12 +2,12 @@
 
 import ast
 import re
-import warnings
 from typing import Any
 
 import numpy as np
 
 from arraylens.model.dtype import DType, DTypeKind, Field, numeric, ordered
+from arraylens.model.quiet import ignoring_warnings
 from arraylens.model.text import clip
 
 _KINDS: dict[str, DTypeKind] = {
@@ -52,7 +52,7 @@ def to_native(dtype: DType) -> np.dtype[Any]:
 def from_spelling(spec: Any) -> DType | None:
     """NumPy's reading of a string, a list or dict of fields, or a ctypes class."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with ignoring_warnings():
             printed = isinstance(spec, str) and spec.startswith(("[", "{"))
             return from_native(np.dtype(ast.literal_eval(spec) if printed else spec))
     except (TypeError, ValueError, SyntaxError, KeyError, OverflowError, RecursionError):

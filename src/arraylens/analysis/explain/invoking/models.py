@@ -30,6 +30,9 @@ from arraylens.model.text import bytes_text, count_text, phrase
 MAX_MEMBERS = 64
 """The arguments, and members of arguments, among which arrays to convert are looked for."""
 
+MAX_COPIED = 2**26
+"""The bytes of a NumPy argument that a trace copies."""
+
 _ABOUT_KINDS = re.compile(r"type|device|implemented for", re.IGNORECASE)
 _WANTS_INTEGERS = re.compile(r"[Ee]xpected (\w+ )?(scalar |d)type (to be )?Long|\bind(ex|ices)\b")
 
@@ -49,9 +52,6 @@ def predict(tracing: ModuleType | None, call: Invocation) -> Term:
         Layer(visit.path, visit.type_name, described(visit.output), visit.fresh)
         for visit in found.visits
     )
-    if found.strays:
-        kept = f"The code of {model.source} kept {count_text(found.strays, 'fake tensor')}"
-        call.hazards.append(("kept-stand-in", f"{kept} where the trace could not take it back."))
     if found.stop:
         call.layers.append(Layer(found.stop.path, found.stop.type_name))
         raise _stopped(call, found.stop)
@@ -75,8 +75,10 @@ def _trace(tracing: ModuleType, call: Invocation) -> Trace:
 
 
 def _passable(term: Term) -> Term:
-    """A term, or for a NumPy array that is only predicted, its stand-in."""
-    if term.library != "numpy" or term.value is not MISSING:
+    """A term, or for a NumPy array that is only predicted or is too large to copy, a stand-in."""
+    if term.library != "numpy" or (
+        term.value is not MISSING and (term.found.nbytes or 0) <= MAX_COPIED
+    ):
         return term
     shape = lengths_of(term)
     return terms.term_for(make(term, shape, (0,) * len(shape)), term.source)

@@ -1,27 +1,27 @@
-"""Runs a module's `forward` on fake tensors, and records what each layer gives.
+"""Runs a private copy of a module on fake tensors, and records what each layer gives.
 
 `twins` has the fake tensors, `modes` makes torch use them, `known` follows the values of some
 small ones, `indices` checks them against what they index, and `failures` says what went wrong.
 """
 
-import io
-import threading
-import warnings
-from contextlib import redirect_stdout
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch.nn.modules import module as hooks
+from torch.nn.parameter import is_lazy
 
-from arraylens.libraries.common import keeping
+from arraylens.libraries.common.sandbox import Sandbox
+from arraylens.libraries.common.sandbox.barriers import Barrier, Stopped
+from arraylens.libraries.common.sandbox.containers import copy_attributes
 from arraylens.libraries.common.standin import Term, UnpredictableError
 from arraylens.libraries.common.tracing import Trace, Visit
-from arraylens.libraries.introspect import MISSING, is_a, type_name
-from arraylens.libraries.registry import loaded
+from arraylens.libraries.introspect import MISSING, instance_dict, is_a, type_name
 from arraylens.libraries.torch.models import children
+from arraylens.libraries.torch.tensors import for_real
 from arraylens.libraries.torch.tracing import failures, modes
-from arraylens.libraries.torch.tracing.twins import Twins, leaves, mapped
-from arraylens.model.collector import collector_paused
+from arraylens.libraries.torch.tracing.twins import Twins
 
 MAX_VISITS = 100_000
 
@@ -37,79 +37,99 @@ def is_model(value: object) -> bool:
 def trace(
     model: Term, method: str | None, arguments: list[Term], keywords: dict[str, Term]
 ) -> Trace:
-    """Trace a call to a model, or to its method, and leave all as it was."""
-    recorder = _Recorder(model.value, model.source)
-    found, made = recorder.trace, recorder.twins.made
-    given = [term.value for term in leaves([*arguments, *keywords.values()])]
-    with collector_paused():
-        try:
-            with keeping.kept([*recorder.modules, *given]), redirect_stdout(io.StringIO()):
-                recorder.run(method, arguments, keywords)
-        finally:
-            # Any fake tensor that is alive after this is one that the model's code has kept.
-            vars(recorder.twins).clear()
-            vars(recorder).clear()
-            found.strays = keeping.take_back(made)
-    return found
+    """Trace a call to a model, or to its method. The model itself is only read."""
+    recorder = _Recorder()
+    try:
+        with modes.faking(recorder.twins), contextlib.closing(recorder.twins.sandbox):
+            recorder.run(model, method, arguments, keywords)
+        return recorder.trace
+    finally:  # these lie in cycles, and hold the user's tensors
+        vars(recorder.twins).clear()
+        vars(recorder).clear()
 
 
 class _Recorder:
     """One trace. `open` holds the layers that have been entered and have not returned.
 
-    `names` has what to call each module, weight and argument, by its id.
+    `names` has what to call the copy of each module, weight and argument, by its id.
     """
 
-    def __init__(self, model: torch.nn.Module, name: str) -> None:
-        self.twins, self.trace, self.thread = Twins(), Trace(), threading.get_ident()
-        self.names, self.modules = {id(model): name}, [model]
+    def __init__(self) -> None:
+        self.sandbox = Sandbox({torch.Tensor: self._copy_tensor}, for_real)
+        self.twins, self.trace = Twins(self.sandbox), Trace()
+        self.names: dict[int, str] = {}
         self.open: list[tuple[torch.nn.Module, Any]] = []
-        for module in self.modules:
-            path = self.names[id(module)]
-            if is_a(module, torch.jit.ScriptModule):
-                raise UnpredictableError(f"{path} is TorchScript, which a trace could not undo.")
-            for step, part in children(module):
-                if id(part) not in self.names:
-                    self.names[id(part)] = step.code(path)
-                    if isinstance(part, torch.nn.Module):
-                        self.modules.append(part)
 
-    def run(self, method: str | None, arguments: list[Term], keywords: dict[str, Term]) -> None:
-        """Call the model, and fill in the trace."""
-        for module in self.modules:
-            self.twins.stand_in_for_lazy_weights(module)
-        with (
-            warnings.catch_warnings(record=True) as warned,
-            hooks.register_module_forward_pre_hook(self._enter),
-            hooks.register_module_forward_hook(self._leave),
-            modes.faking(self.twins),
-        ):
-            warnings.filterwarnings("always", _BROADCAST_TARGET)
+    def run(
+        self, model: Term, method: str | None, arguments: list[Term], keywords: dict[str, Term]
+    ) -> None:
+        """Call a copy of the model, and fill in the trace."""
+        try:
+            copy = self._copy_model(model.value, model.source)
             given = [self._value(term) for term in arguments]
-            self._call(method, given, {key: self._value(term) for key, term in keywords.items()})
-        said = dict.fromkeys(str(warning.message) for warning in warned)
+            named = {keyword: self._value(term) for keyword, term in keywords.items()}
+            # These register with the sandbox's own copy of torch's global hooks.
+            self.sandbox.private(hooks.register_module_forward_pre_hook)(self._enter)
+            self.sandbox.private(hooks.register_module_forward_hook)(self._leave)
+        except Stopped as stopped:
+            raise UnpredictableError(f"{model.source} cannot be traced. {stopped}") from None
+        self._call(copy, method, given, named)
+        said = dict.fromkeys(self.sandbox.warnings)
         self.trace.hazards += (("loss-broadcast", s) for s in said if _BROADCAST_TARGET in s)
         self.trace.assumes += self.twins.assumes
 
-    def _call(self, method: str | None, given: list[Any], named: dict[str, Any]) -> None:
-        model, visits = self.modules[0], self.trace.visits
+    def _copy_tensor(self, sandbox: Sandbox, tensor: Any, _: Any) -> Iterator[Any]:
+        try:
+            made = self.twins.lazy(tensor) if is_lazy(tensor) else self.twins.of(tensor)
+        except UnpredictableError as reason:  # it matters only if the model uses this tensor
+            yield Barrier(sandbox, tensor, str(reason))
+            return
+        if is_a(tensor, torch.nn.Parameter):
+            made._is_param = True
+        yield made
+        if type(tensor) in (torch.Tensor, torch.nn.Parameter):
+            copy_attributes(sandbox, tensor, made)
+
+    def _copy_model(self, model: torch.nn.Module, name: str) -> Any:
+        copy = self.sandbox.private(model)
+        self.names[id(copy)], modules = name, [(model, copy)]
+        for module, made in modules:
+            path = self.names[id(made)]
+            if is_a(module, torch.jit.ScriptModule):
+                raise UnpredictableError(f"{path} is TorchScript, which cannot be copied.")
+            self.twins.connect_lazy_weights(instance_dict(made))
+            for step, part in children(module):
+                if id(made := self.sandbox.private(part)) not in self.names:
+                    self.names[id(made)] = step.code(path)
+                    if is_a(part, torch.nn.Module):
+                        modules.append((part, made))
+        return copy
+
+    def _call(
+        self, model: Any, method: str | None, given: list[Any], named: dict[str, Any]
+    ) -> None:
+        visits = self.trace.visits
         try:
             output = (getattr(model, method) if method else model)(*given, **named)
-            self.twins.raise_if_unknown()
+            if self.sandbox.stopped:  # the model's code has caught it, and gone on
+                raise self.sandbox.stopped
             # Our hook saw the model's output before its own hooks did, or for a method not at all.
-            counted = 0 if method else visits.pop().fresh
+            counted = visits.pop().fresh if self._has_returned(model) else 0
             visits.append(self._visit(model, output, counted))
-        except Exception as error:
+        except (Exception, Stopped, SystemExit) as error:
             module, inputs = self.open[-1] if self.open else (model, (*given, *named.values()))
             layer = failures.OpenLayer(module, self._path(module), inputs)
             self.trace.stop = failures.stop_for(error, layer, self.twins, self.names)
+
+    def _has_returned(self, model: Any) -> bool:
+        return bool(self.trace.visits) and self.trace.visits[-1].path == self._path(model)
 
     def _value(self, term: Term) -> Any:
         """What the model is given for a term."""
         if term.items is not None and term.cls in (list, tuple):
             return term.cls(map(self._value, term.items))
         if term.value is not MISSING:
-            arrays = loaded("numpy", "keeping")
-            value = mapped(arrays.shielded(term.value) if arrays else term.value, self.twins.of)
+            value = self.sandbox.private(term.value)
         elif term.items is not None and term.cls is dict:
             return dict(zip(term.state, map(self._value, term.items), strict=True))
         elif term.library == "torch" and (found := term.found).lengths is not None:
@@ -121,17 +141,14 @@ class _Recorder:
         self.names.setdefault(id(value), term.source)
         return value
 
-    def _is_recording(self) -> bool:
-        return threading.get_ident() == self.thread and not self.twins.unknown
-
     def _enter(self, module: torch.nn.Module, inputs: Any) -> None:
-        if self._is_recording():
+        if not self.sandbox.stopped:
             self.open.append((module, inputs))
             if len(self.trace.visits) > MAX_VISITS:
-                self.twins.give_up(f"It calls more than {MAX_VISITS:,} layers.")
+                self.sandbox.stop(f"It calls more than {MAX_VISITS:,} layers.")
 
     def _leave(self, module: torch.nn.Module, inputs: Any, output: Any) -> None:
-        if self._is_recording():
+        if not self.sandbox.stopped:
             while self.open.pop()[0] is not module:  # one that raised, and whose error was caught
                 pass
             self.trace.visits.append(self._visit(module, output))

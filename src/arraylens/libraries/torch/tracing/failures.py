@@ -1,7 +1,5 @@
 """Says where a trace stopped, and names the tensors at fault."""
 
-import linecache
-import sys
 import traceback
 from collections.abc import Iterable
 from types import FrameType
@@ -9,16 +7,16 @@ from typing import Any, NamedTuple
 
 import torch
 
+from arraylens.libraries.common.sandbox import sites
 from arraylens.libraries.common.standin import Term, WouldRaiseError
 from arraylens.libraries.common.tracing import Failure, Operation, Stop
-from arraylens.libraries.introspect import instance_dict, is_a, package_of, type_name
+from arraylens.libraries.introspect import instance_dict, is_a, type_name
 from arraylens.libraries.torch.tracing.twins import Twins, leaves, tensors_in
 from arraylens.model.errors import first_line
-from arraylens.model.text import clip
 
 _OF_LAST_AXES = ("in_features", "input_size", "normalized_shape", "embed_dim", "d_model")
 _OF_CHANNELS = ("in_channels", "num_features", "num_channels")
-_NOT_THE_MODELS = {"torch", "arraylens", "numpy", *sys.stdlib_module_names}
+_LAYER_CALL = "Module._call_impl"
 
 
 class OpenLayer(NamedTuple):
@@ -29,28 +27,18 @@ class OpenLayer(NamedTuple):
     inputs: Any
 
 
-def stop_for(error: Exception, layer: OpenLayer, twins: Twins, names: dict[int, str]) -> Stop:
+def stop_for(error: BaseException, layer: OpenLayer, twins: Twins, names: dict[int, str]) -> Stop:
     """The stop for an error in a layer. `names` has those of the modules, weights and arguments."""
-    # One of torch's own layers says more by its path than by the line that calls it.
-    is_standard = package_of(type(layer.module)) == "torch" and id(layer.module) in names
-    frame, line = (None, None) if is_standard else _model_code(error)
+    stopped = twins.sandbox.stopped
+    stack = stopped.stack if stopped else [*traceback.walk_tb(error.__traceback__)][::-1]
+    site = sites.own_code(stack, _LAYER_CALL, "torch")
     why: Failure | str
-    if twins.unknown:
-        why = twins.unknown
-    elif "read-only" in str(error):
-        why = "It writes into a NumPy array that it is given."
+    if stopped or sites.may_be_the_sandboxs(error, stack):
+        why = sites.reason(stopped or error, site)
     else:
-        why = _failure(error, layer, _Naming(twins, names, layer, frame))
+        why = _failure(error, layer, _Naming(twins, names, layer, site and site.frame))
+    line = site.line if site and (stopped or not site.line.startswith("raise ")) else None
     return Stop(layer.path, type_name(layer.module), line, why)
-
-
-def _model_code(error: Exception) -> tuple[FrameType | None, str | None]:
-    """The innermost frame of the model's own code, and its line."""
-    for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
-        if str(frame.f_globals.get("__name__")).partition(".")[0] not in _NOT_THE_MODELS:
-            line = linecache.getline(frame.f_code.co_filename, number).strip()
-            return frame, clip(line) if line and not line.startswith("raise ") else None
-    return None, None
 
 
 class _Naming:
@@ -59,10 +47,13 @@ class _Naming:
     def __init__(
         self, twins: Twins, names: dict[int, str], layer: OpenLayer, frame: FrameType | None
     ) -> None:
-        self.twins, self._names = twins, dict(names)
-        for real, twin in twins.pairs.values():
-            if name := names.get(id(real)):
-                self._names.setdefault(id(twin), name.replace(f"{layer.path}.", "its ", 1))
+        self.twins = twins
+        self._names = {
+            key: name.replace(f"{layer.path}.", "its ", 1) for key, name in names.items()
+        }
+        for lazy, twin in twins.pairs.values():
+            if name := self._names.get(id(lazy)):
+                self._names.setdefault(id(twin), name)
         for name, value in frame.f_locals.items() if frame else ():
             if is_a(value, torch.Tensor):
                 self._names.setdefault(id(value), name)
@@ -81,15 +72,17 @@ class _Naming:
         return whole.items or []
 
 
-def _failure(error: Exception, layer: OpenLayer, naming: _Naming) -> Failure:
+def _failure(error: BaseException, layer: OpenLayer, naming: _Naming) -> Failure:
     twins, given = naming.twins, tensors_in(layer.inputs)
     if twins.failed and twins.failed[0] is error:
         _, function, arguments, keywords = twins.failed
         operands = tensors_in((arguments, keywords))
         named = dict(zip(keywords, naming.terms(keywords.values()), strict=True))
-        operation = Operation(function, _method(function), naming.terms(arguments), named)
+        operation = Operation(
+            twins.sandbox.original(function), _method(function), naming.terms(arguments), named
+        )
     else:  # the layer's own check, which may be of its first weight's dtype
-        weights = list(layer.module.parameters(recurse=False))[:1]
+        weights = tensors_in(instance_dict(layer.module).get("_parameters"))[:1]
         operands = [*given, *(w for w in weights if given and w.dtype != given[0].dtype)]
         operation = None
     refused, cause = twins.refusal

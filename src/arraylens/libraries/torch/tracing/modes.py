@@ -6,23 +6,26 @@ Its modes belong to one thread, so any other thread goes on computing for real.
 import contextlib
 import functools
 import logging
-import sys
-import weakref
 from collections.abc import Iterator
 from typing import Any
 
 import torch
+from torch._ops import OpOverload, OpOverloadPacket
 from torch._subclasses import fake_tensor
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 
+from arraylens.libraries.common.sandbox.barriers import ReadOnly, not_known
 from arraylens.libraries.torch import kernels, shortcuts
 from arraylens.libraries.torch.devices import for_stand_in
 from arraylens.libraries.torch.tensors import for_real
 from arraylens.libraries.torch.tracing import indices, packing
 from arraylens.libraries.torch.tracing.twins import Twins, mapped, tensors_in
+from arraylens.model.quiet import is_quiet
 
 _COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
+_PURE_NAMESPACES = ("aten", "prim", "prims", "profiler", "torchvision")
+_IMPURE_OPERATORS = ("Print", "_print", "from_file", "manual_seed", "save")
 _READS = frozenset(("numpy", "tolist", "__array__", "__dlpack__"))
 _NO_VALUES = "It reads the values of a tensor, which a trace does not have."
 _NOT_STARTED = "Only starting {} would show whether it works."
@@ -31,21 +34,20 @@ _UNSUPPORTED = "Only the real {} can show what it gives."
 
 @contextlib.contextmanager
 def faking(twins: Twins) -> Iterator[None]:
-    """The context. It also ends with the grad mode that it began with."""
-    log = logging.getLogger(fake_tensor.__name__)  # it logs each error with a traceback
+    """The context. torch's switches for this thread are as they were when it ends."""
     with contextlib.ExitStack() as stack:
-        stack.callback(setattr, log, "disabled", log.disabled)
-        stack.callback(torch.set_autocast_cache_enabled, torch.is_autocast_cache_enabled())
-        stack.callback(torch._C._set_warnAlways, torch._C._get_warnAlways())
-        log.disabled = True
-        torch.set_autocast_cache_enabled(False)
-        torch._C._set_warnAlways(True)  # so that the real call still gets those that come once
+        stack.enter_context(torch._C._PreserveDispatchKeyGuard())
         stack.enter_context(torch.set_grad_enabled(torch.is_grad_enabled()))
-        if "torch._dynamo" in sys.modules:
-            stack.enter_context(torch.compiler.set_stance("force_eager"))
+        stack.enter_context(_disable_current_modes())
+        stack.callback(torch.set_autocast_cache_enabled, torch.is_autocast_cache_enabled())
+        torch.set_autocast_cache_enabled(False)
         for mode in (twins.mode, _Operators(twins), _Functions(twins)):
             stack.enter_context(mode)
         yield
+
+
+# A fake kernel logs each error with a traceback. In a trace, the error is the answer.
+logging.getLogger(fake_tensor.__name__).addFilter(lambda _: not is_quiet())
 
 
 class _Functions(TorchFunctionMode):
@@ -60,7 +62,11 @@ class _Functions(TorchFunctionMode):
             return known
         if torch._C._are_functorch_transforms_active():
             twins.give_up("It uses a transform of torch.func, such as vmap.")
-        args, kwargs = mapped((args, kwargs or {}), twins.of)
+        if isinstance(func, OpOverload | OpOverloadPacket) and not _is_pure(func):
+            twins.give_up(not_known(str(func)))
+        args = [twins.sandbox.original(each) if type(each) is ReadOnly else each for each in args]
+        with twins.noting():
+            args, kwargs = mapped((tuple(args), kwargs or {}), twins.of)
         if name == "tolist" and (real := twins.known.value_of(args[0])) is not None:
             with for_real():
                 return real.tolist()
@@ -79,6 +85,12 @@ class _Functions(TorchFunctionMode):
         except Exception as error:
             twins.failed = error, func, args, kwargs
             raise
+
+
+def _is_pure(operator: Any) -> bool:
+    """A custom operator may run Python code of its own, and some of TorchScript's do I/O."""
+    namespace, name = str(operator).split(".")[:2]
+    return namespace in _PURE_NAMESPACES and name not in _IMPURE_OPERATORS
 
 
 def _would_start_cuda(name: str, given: list[Any]) -> bool:
@@ -107,7 +119,6 @@ class _Operators(TorchDispatchMode):
         else:
             with twins.noting():
                 result = self._apply(func, *mapped((args, kwargs), twins.of))
-        twins.made += map(weakref.ref, tensors_in(result))
         return result
 
     def _apply(self, operator: Any, args: Any, kwargs: Any) -> Any:

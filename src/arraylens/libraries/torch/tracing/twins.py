@@ -2,19 +2,20 @@
 
 import contextlib
 import dataclasses
-import weakref
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn
 
 import torch
 from msgspec.structs import replace
 from torch._subclasses import FakeTensor, FakeTensorMode
-from torch.nn.parameter import is_lazy
+from torch.nn.parameter import UninitializedTensorMixin, is_lazy
 
 from arraylens.libraries.builtins.standins import NUMBERS
+from arraylens.libraries.common.sandbox import Sandbox
 from arraylens.libraries.common.standin import Term, UnpredictableError
 from arraylens.libraries.common.tracing import Opaque
-from arraylens.libraries.introspect import stored_attributes, type_name
+from arraylens.libraries.introspect import is_a, stored_attributes, type_name
 from arraylens.libraries.torch.devices import for_stand_in
 from arraylens.libraries.torch.standins import STANDINS
 from arraylens.libraries.torch.tensors import describe_tensor, for_real, unobserved
@@ -27,7 +28,7 @@ MAX_DEPTH = 8
 
 def mapped(value: Any, change: Callable[[torch.Tensor], Any]) -> Any:
     """A value with each tensor changed, at any depth of plain lists, tuples and dicts."""
-    if isinstance(value, torch.Tensor):
+    if is_a(value, torch.Tensor):
         return change(value)
     if type(value) is list or type(value) is tuple:
         return type(value)([mapped(part, change) for part in value])
@@ -51,19 +52,17 @@ def leaves(terms: Iterable[Term]) -> list[Term]:
 class Twins:
     """One trace's fake tensors, and what was learnt while they were used.
 
-    `unknown` stays set even if the model's code catches the error. `failed` is the last of torch's
-    functions that raised, with its error and its arguments. `refusal` is the last error over known
-    values, with its cause.
+    `failed` is the last of torch's functions that raised, with its error and its arguments.
+    `refusal` is the last error over known values, with its cause.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.sandbox = sandbox
         self.mode = FakeTensorMode(allow_fallback_kernels=False, allow_non_fake_inputs=True)
         self.known = KnownValues()
         self.pairs: dict[int, tuple[torch.Tensor, torch.Tensor]] = {}
-        self.made: list[weakref.ref[torch.Tensor]] = []
         self.devices = {"cpu", "meta"}
         self.assumes: dict[str, None] = {}
-        self.unknown: str | None = None
         self.failed: tuple[BaseException, Any, Any, Any] | None = None
         self.refusal: tuple[Exception | None, str | None] = None, None
         self._storages: dict[int, torch.UntypedStorage] = {}
@@ -73,7 +72,7 @@ class Twins:
         if type(tensor) is FakeTensor and tensor.fake_mode is self.mode:
             return tensor
         if id(tensor) not in self.pairs:
-            with self.noting(), unobserved():
+            with unobserved():
                 if is_lazy(tensor):
                     raise UnpredictableError("It uses a lazy weight that has not been made yet.")
                 state = STANDINS.state(tensor)
@@ -95,31 +94,29 @@ class Twins:
             twin = twin.clone() if state.grad == "inner" else twin
         if for_stand_in(device) != device:
             self.assumes[f"{device} has the kernels that the CPU has."] = None
-        self.made.append(weakref.ref(twin))
         self.fresh_bytes(twin)
         return twin
 
-    def stand_in_for_lazy_weights(self, module: torch.nn.Module) -> None:
-        """Give a module lazy weights that its first call turns into twins, until it is put back."""
-        for store in (module._parameters, module._buffers):
-            for name, weight in store.items():
-                if weight is not None and is_lazy(weight):
-                    store[name] = self._lazy(store, name, weight)
+    def lazy(self, weight: Any) -> Any:
+        """Another weight that has not been made yet."""
+        with for_real():
+            return type(weight)(weight.requires_grad, weight.device, weight.dtype)
 
-    def _lazy(self, store: dict[str, Any], name: str, weight: Any) -> Any:
-        with unobserved():
-            like = torch.empty(0, dtype=weight.dtype, requires_grad=weight.requires_grad)
-            state, place = STANDINS.state(like), weight.device
-        lazy = type(weight)(weight.requires_grad, place, state.dtype)
+    def connect_lazy_weights(self, attributes: dict[str, Any]) -> None:
+        """Let a copied layer's first call replace its lazy weights with twins."""
+        for store in (attributes.get("_parameters"), attributes.get("_buffers")):
+            for name, weight in store.items() if is_a(store, dict) else ():
+                if is_a(weight, UninitializedTensorMixin):
+                    weight.materialize = functools.partial(self._materialize, store, name)
 
-        def materialize(shape: Any, device: Any = None, dtype: Any = None) -> None:
-            made = state._replace(dtype=dtype or state.dtype)
-            with unobserved():
-                store[name] = self.make(made, shape, None, str(device or place))
-            self.pairs[id(weight)] = weight, store[name]
-
-        lazy.materialize = materialize
-        return lazy
+    def _materialize(
+        self, store: dict[str, Any], name: str, shape: Any, device: Any = None, dtype: Any = None
+    ) -> None:
+        weight = store[name]
+        with for_real():
+            like = torch.empty(0, dtype=dtype or weight.dtype, requires_grad=weight.requires_grad)
+            store[name] = self.make(STANDINS.state(like), shape, None, str(device or weight.device))
+        self.pairs[id(weight)] = weight, store[name]
 
     def fresh_bytes(self, twin: torch.Tensor) -> int:
         """The size of a fake tensor's storage the first time that it is seen, and after that 0."""
@@ -140,30 +137,24 @@ class Twins:
             return self._term(value, tensors, MAX_DEPTH), tensors
 
     def _term(self, value: Any, tensors: list[torch.Tensor], depth: int) -> Term:
-        if isinstance(value, torch.Tensor):
+        if is_a(value, torch.Tensor):
             tensors.append(twin := self.of(value))
             state, found = STANDINS.state(twin), _as_real(twin)
             return Term("", torch.Tensor, found=found, library="torch", state=state)
         if value is None or type(value) in (*NUMBERS, str) or STANDINS.is_constant(value):
             return Term("", type(value), value)
         parts = stored_attributes(value) if dataclasses.is_dataclass(type(value)) else value
-        parts = value if isinstance(value, dict) else parts  # transformers' outputs are both
-        if not (depth and isinstance(parts, list | tuple | dict)):
+        parts = value if is_a(value, dict) else parts  # transformers' outputs are both
+        if not (depth and is_a(parts, (list, tuple, dict))):
             return Term("", Opaque, found=Descriptor("object", type_name(value)))
         names = tuple(parts) if isinstance(parts, dict) else getattr(parts, "_fields", None)
         members = parts.values() if isinstance(parts, dict) else parts
         items = [self._term(member, tensors, depth - 1) for member in members]
-        return Term("", type(value), items=items, state=names)
+        return Term("", self.sandbox.original(type(value)), items=items, state=names)
 
     def give_up(self, reason: str) -> NoReturn:
         """End the trace as unknown."""
-        self.unknown = self.unknown or reason
-        raise UnpredictableError(reason)
-
-    def raise_if_unknown(self) -> None:
-        """Give up again, where the model's code has caught the error and gone on."""
-        if self.unknown:
-            self.give_up(self.unknown)
+        self.sandbox.stop(reason, is_refusal=False)
 
     @contextlib.contextmanager
     def refusing(self, cause: str) -> Iterator[None]:
@@ -177,12 +168,11 @@ class Twins:
 
     @contextlib.contextmanager
     def noting(self) -> Iterator[None]:
-        """Remember why the trace cannot be trusted, if the code inside finds a reason."""
+        """Stop the trace if the code inside finds that something cannot be predicted."""
         try:
             yield
         except UnpredictableError as reason:
-            self.unknown = self.unknown or str(reason)
-            raise
+            self.give_up(str(reason))
 
 
 def _as_real(twin: torch.Tensor) -> Descriptor:
