@@ -1,5 +1,6 @@
 import json
 import mmap
+import os
 import subprocess
 import sys
 import weakref
@@ -18,7 +19,7 @@ import xarray as xr
 
 from arraylens import Watcher, memory
 from arraylens.analysis import walk
-from arraylens.analysis.memory import mappings
+from arraylens.model import pages
 from arraylens.model.memory import MemoryMap
 from arraylens.reports.memory import overview_of
 from tests.support.versions import needs, since
@@ -225,7 +226,7 @@ def test_mapped_files_are_no_ram_whichever_library_reads_them(tmp_path):
     assert "KiB in array, lent, table and tensor." in repr(found)
 
 
-@pytest.mark.skipif(not mappings._PAGES.exists(), reason="the system does not list pages")
+@pytest.mark.skipif(not os.path.exists(pages._PAGES), reason="the system does not list pages")
 def test_mapped_weights_become_ram_once_they_are_trained(tmp_path):
     torch.save({"tuned": torch.ones(2**22), "frozen": torch.ones(2**22)}, tmp_path / "t.pt")
     names = torch.load(tmp_path / "t.pt", mmap=True)
@@ -237,7 +238,7 @@ def test_mapped_weights_become_ram_once_they_are_trained(tmp_path):
 
 
 def test_without_a_list_of_mappings_a_memmap_is_still_no_ram(tmp_path, monkeypatch):
-    monkeypatch.setattr(mappings, "_MAPS", tmp_path / "absent")
+    monkeypatch.setattr(pages, "_MAPS", tmp_path / "absent")
     mapped = np.memmap(tmp_path / "data", "f8", "w+", shape=100)
     found = memory({"mapped": mapped, "lent": torch.from_numpy(mapped)})
     assert (found.buffers, [b.holders for b in found.files]) == ((), [("lent", "mapped")])

@@ -12,6 +12,7 @@ from arraylens.model.collector import collector_paused
 from arraylens.model.descriptor import Changes, Descriptor
 from arraylens.model.errors import one_line
 from arraylens.model.extent import MAPPED, Extent, Held, bytes_by_device
+from arraylens.model.pages import maps_listed_once
 
 CHECKED_BYTES = 16 * 2**20
 """From this size a variable is looked up in the system's list of mapped files, which is slow."""
@@ -36,7 +37,7 @@ class Watcher:
         variables, seen = self._variables(), self._seen
         fresh: dict[str, _Seen] = {}
         files = MappedFiles()
-        with collector_paused():
+        with collector_paused(), maps_listed_once():
             for name, value in variables.items():
                 fingerprint = _fingerprint(value)
                 before = seen.get(name)

@@ -53,6 +53,8 @@ class Adapter:
     fingerprint_many: a quicker one for many members of a container, all of one class. It need
         only follow their writes and what the container's totals say.
     extents: the allocations that the value itself keeps alive.
+    missing_bytes: why the elements cannot be read, if their memory is gone. Without it, the
+        system is asked about the extents. See `presence.missing_bytes`.
     members: makes the value a container, whose totals and extents are those of what it holds.
         It takes a limit, and gives about that many members at most, and whether they are all.
     library: the package whose capabilities handle the value.
@@ -70,6 +72,7 @@ class Adapter:
     preview: Callable[[Any], str] | None = None
     advice: Advice = field(default_factory=dict)
     fingerprint_many: Callable[[list[Any]], object] | None = None
+    missing_bytes: Callable[[Any], str | None] | None = None
 
     def fingerprint_of(self, value: object) -> object:
         """The value's fingerprint, by whichever means the adapter has."""

@@ -10,6 +10,10 @@ class InputError(ValueError):
     """The caller's input cannot be used. The message is one line that names the cause."""
 
 
+class UnreadableError(InputError):
+    """The value has no elements, or none that can be read as they stand."""
+
+
 def first_line(error: BaseException) -> str:
     """The start of an exception's message."""
     return clip(str(error).strip().partition("\n")[0], 400)

@@ -18,12 +18,12 @@ from arraylens.libraries.common.reading import (
     Index,
     Reader,
     Table,
-    UnreadableError,
     reader_of,
     source_of,
 )
 from arraylens.libraries.numpy.convert import joined
 from arraylens.model.dtype import DType
+from arraylens.model.errors import UnreadableError
 from arraylens.model.job import Job
 from arraylens.model.text import clip, count_text
 

@@ -13,9 +13,10 @@ from arraylens.analysis.values.stats import scanning
 from arraylens.libraries.common.forms import CATEGORY
 from arraylens.libraries.common.moves import Recast
 from arraylens.libraries.common.numbers import is_number
-from arraylens.libraries.common.reading import UnreadableError, reader_of
+from arraylens.libraries.common.reading import reader_of
 from arraylens.model.descriptor import MAX_COLUMNS, Descriptor, Finding
 from arraylens.model.dtype import DType
+from arraylens.model.errors import UnreadableError
 from arraylens.model.job import Job, portion
 from arraylens.model.path import is_name
 from arraylens.model.text import bytes_text, count_text

@@ -16,12 +16,12 @@ from arraylens.analysis.conversions.writing import Line, Writer
 from arraylens.libraries.builtins.rows import form_of_rows
 from arraylens.libraries.common.forms import Form
 from arraylens.libraries.common.moves import Goal
-from arraylens.libraries.common.reading import UnreadableError
+from arraylens.libraries.presence import missing_bytes
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.conversion import Conversion, Conversions
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import OBJECT
-from arraylens.model.errors import InputError
+from arraylens.model.errors import InputError, UnreadableError
 from arraylens.model.job import Job
 
 _EMPTY = {
@@ -69,6 +69,8 @@ def suggesting(
         return (yield from members.by_member(whole, request))
     form, goal = goals.start(found, request)
     goals.require(goal.target)
+    if reason := missing_bytes(value):
+        return Conversions(name, goal.target.title, (), f"It {reason}.")
     form, unread = _inspected(value, form, goal, read)
     if reason := form.plus_those(abstract=form.device == "meta" != goal.device).first_of(_EMPTY):
         return Conversions(name, goal.target.title, (), reason)

@@ -13,6 +13,7 @@ from arraylens.analysis.explain.operations import stand_ins
 from arraylens.libraries.builtins.standins import NUMBERS, SEQUENCES, leaves_of
 from arraylens.libraries.common.standin import Call, StandIns, Term, UnpredictableError
 from arraylens.libraries.introspect import MISSING, class_name, mro_of, package_of
+from arraylens.libraries.presence import missing_bytes
 from arraylens.libraries.registry import LIBRARIES, adapter_for
 from arraylens.model.errors import one_line
 
@@ -90,6 +91,8 @@ def describe_as_operand(term: Term, value: object) -> bool:
         found = adapter.describe(value, False)
         if found.kind not in _DATA:
             return False
+        if reason := missing_bytes(value):
+            raise UnpredictableError(f"{term.source} {reason}.")
         state = support.state(value)
     except UnpredictableError:
         raise

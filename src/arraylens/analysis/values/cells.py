@@ -11,6 +11,7 @@ import numpy as np
 from arraylens.analysis.values.times import time_text
 from arraylens.libraries.introspect import is_a, package_of, type_name
 from arraylens.libraries.labels import label_text
+from arraylens.libraries.presence import missing_bytes
 from arraylens.model.text import clip
 from arraylens.model.values import Mark
 
@@ -29,6 +30,9 @@ _PLAIN_TEXT = {
 def cell_text(item: Any, zone: datetime.tzinfo | None = None, depth: int = _DEPTH) -> str:
     """One element. A float has the fewest digits that tell it from its neighbours in its dtype."""
     cls = type(item)
+    is_view = cls is np.ndarray or cls is np.void or cls is np.record
+    if is_view and (reason := missing_bytes(item)):
+        return f"<This {type_name(item)} {reason}.>"
     if cls is np.datetime64 or cls is np.timedelta64:
         return time_text(item, zone)
     if cls is str or cls is np.str_:

@@ -5,7 +5,8 @@ from typing import Any
 from arraylens.analysis.describe import row_for
 from arraylens.analysis.values.stats import scan_source, scanning
 from arraylens.analysis.walk import Walk
-from arraylens.libraries.common.reading import Member, Table, UnreadableError, source_of
+from arraylens.libraries.common.reading import Member, Table, source_of
+from arraylens.model.errors import UnreadableError
 from arraylens.model.job import Job
 from arraylens.model.path import Step
 from arraylens.model.text import clip

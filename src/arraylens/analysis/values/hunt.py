@@ -15,11 +15,11 @@ from arraylens.libraries.common.reading import (
     Reader,
     Source,
     Table,
-    UnreadableError,
     is_lazy,
     source_of,
 )
-from arraylens.model.errors import one_line
+from arraylens.libraries.presence import require_bytes
+from arraylens.model.errors import UnreadableError, one_line
 from arraylens.model.hunt import Hunt, Sighting, Skipped
 from arraylens.model.job import Job, finish, portion
 from arraylens.model.text import clip
@@ -75,6 +75,7 @@ def _is_suspect(value: Any) -> bool:
 def _is_plainly_finite(value: Any) -> bool:
     """A quick answer for a list or a short array, of which there may be very many."""
     if type(value) is np.ndarray and value.dtype.kind == "f" and value.size <= _BATCH:
+        require_bytes(value)
         return bool(np.isfinite(value).all())
     try:
         return type(value) in (list, tuple) and all(map(cmath.isfinite, filter(None, value)))

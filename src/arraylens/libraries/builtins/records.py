@@ -10,10 +10,11 @@ from arraylens.libraries.builtins.leaves import sample_of
 from arraylens.libraries.builtins.rows import form_of_rows, forms_of
 from arraylens.libraries.common.columnar import column_dtype
 from arraylens.libraries.common.forms import Form, Records
-from arraylens.libraries.common.reading import UnreadableError, reader_of
+from arraylens.libraries.common.reading import reader_of
 from arraylens.libraries.labels import label_text
 from arraylens.model.descriptor import MAX_COLUMNS
 from arraylens.model.dtype import BOOL, FLOAT64, INT64, OBJECT, UINT64, DType
+from arraylens.model.errors import UnreadableError
 from arraylens.model.path import is_literal
 
 

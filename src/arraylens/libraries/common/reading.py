@@ -16,10 +16,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from arraylens.libraries.presence import require_bytes
 from arraylens.libraries.registry import adapter_for, capability
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import DType
-from arraylens.model.errors import InputError
+from arraylens.model.errors import UnreadableError
 from arraylens.model.job import Job
 from arraylens.model.path import Step
 from arraylens.model.text import clip
@@ -36,10 +37,6 @@ _BLOCK_BYTES = 2**21
 _DEVICE_BLOCK_BYTES = 6 * 2**20
 _OBJECT_BLOCK = 2**15
 _NATIVE_KINDS = (*NUMBER_KINDS, "datetime", "timedelta")
-
-
-class UnreadableError(InputError):
-    """The value has no elements, or none that can be read as they stand."""
 
 
 class Values(NamedTuple):
@@ -205,6 +202,7 @@ Source = Reader | Table | Lazy
 
 def source_of(value: object, *, thorough: bool = True) -> Source:
     """A value's elements. Unless `thorough`, the dtype of a long list comes from a sample."""
+    require_bytes(value)
     adapter = adapter_for(type(value))
     found = adapter.describe(value, thorough)
     module = capability(adapter.library, "values")

@@ -5,6 +5,7 @@ from typing import Any
 
 from arraylens.libraries.adapter import Adapter, listed_tree
 from arraylens.libraries.introspect import instance_dict, type_name
+from arraylens.libraries.presence import missing_bytes_in
 from arraylens.libraries.registry import adapter_for
 from arraylens.libraries.survey import extents, fingerprint
 from arraylens.model.descriptor import Descriptor, Fact
@@ -37,7 +38,14 @@ def sparse_adapter(library: str, layout: str) -> Adapter:
             facts=() if layout == "dia" else (Fact("stored entries", f"{data.size:,}"),),
         )
 
-    return Adapter(library, describe, _fingerprint, _extents, tree=listed_tree(_children))
+    return Adapter(
+        library,
+        describe,
+        _fingerprint,
+        _extents,
+        tree=listed_tree(_children),
+        missing_bytes=_missing_bytes,
+    )
 
 
 def shape_of(value: object) -> tuple[int, ...]:
@@ -56,6 +64,11 @@ def _children(value: object) -> list[tuple[Step, object]]:
 
 def _extents(value: object) -> list[Extent]:
     return [e for part in _parts(value).values() for e in extents(part, adapter_for(type(part)))]
+
+
+def _missing_bytes(value: object) -> str | None:
+    parts = _parts(value)
+    return missing_bytes_in([*parts.pop("coords", ()), *parts.values()])
 
 
 def _fingerprint(value: object) -> object:

@@ -4,20 +4,29 @@ A thread waits for the scheduler, so that the kernel stays free to report progre
 """
 
 import concurrent.futures
+import gc
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import dask
 
+from arraylens.libraries.introspect import is_a, package_of, type_name
+from arraylens.libraries.presence import missing_bytes_in
+from arraylens.libraries.registry import adapter_for
+from arraylens.model.errors import UnreadableError
 from arraylens.model.job import Job
 
 _POLL_SECONDS = 0.02
+_CONTAINERS = frozenset(map(id, (dict, list, tuple)))
+_WRAPPERS = ("dask", "xarray")
 
 
 def computing(value: Any, build: Callable[[], Any]) -> Job[Any]:
     """Compute the collection that `build` makes. Even building one may compute, as a sort does."""
+    if reason := missing_bytes_in(_inputs(value)):
+        raise UnreadableError(f"An array in the graph of this {type_name(value)} {reason}.")
     run = _Run(dask.base.get_scheduler(collections=[value]), build)
     threading.Thread(target=run.work, name="arraylens-dask", daemon=True).start()
     try:
@@ -26,6 +35,21 @@ def computing(value: Any, build: Callable[[], Any]) -> Job[Any]:
         return run.outcome.result()
     finally:
         run.stopped.set()
+
+
+def _inputs(collection: object) -> Iterator[object]:
+    """The arrays and frames that a collection's graph holds, which its tasks will read."""
+    pending, seen = [collection], {id(collection)}
+    while pending:
+        holder = pending.pop()
+        cls = type(holder)
+        adapter = adapter_for(cls)
+        if adapter.library != "dask" and (adapter.extents or adapter.missing_bytes):
+            yield holder
+        elif id(cls) in _CONTAINERS or (package_of(cls) in _WRAPPERS and not is_a(holder, type)):
+            fresh = {id(part): part for part in gc.get_referents(holder) if id(part) not in seen}
+            seen.update(fresh)
+            pending += fresh.values()
 
 
 class _Run:

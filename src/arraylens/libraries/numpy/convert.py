@@ -10,6 +10,7 @@ from arraylens.libraries.common.forms import Form
 from arraylens.libraries.common.moves import Goal, Library, Move, Trap
 from arraylens.libraries.common.numbers import bounds, contains, has_nan, is_number, real_part
 from arraylens.libraries.common.steps import call, encoding, listing, unpacking, zero_filling
+from arraylens.libraries.presence import missing_bytes_in
 from arraylens.model.dtype import FLOAT32, FLOAT64, INT64, OBJECT, DType, temporal
 from arraylens.model.spellings import SPELLERS, STANDARD
 
@@ -263,7 +264,8 @@ def joined(items: list[Any]) -> Iterator[Any]:
         run = items[start : start + _RUN]
         small = all(type(item) is np.ndarray and item.size <= _RUN for item in run)
         alike = small and len({item.dtype for item in run}) == 1
-        yield from [np.concatenate(run, axis=None)] if alike else run
+        whole = alike and not missing_bytes_in(run)
+        yield from [np.concatenate(run, axis=None)] if whole else run
 
 
 def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:

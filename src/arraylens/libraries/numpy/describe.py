@@ -1,6 +1,7 @@
 """NumPy's arrays, scalars and dtypes."""
 
 import ctypes
+import mmap
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,10 @@ from arraylens.libraries.adapter import Adapter, dtype_adapter, listed_tree
 from arraylens.libraries.builtins.buffers import owner_extents
 from arraylens.libraries.introspect import instance_dict, is_a, package_of, type_name
 from arraylens.libraries.numpy.dtypes import from_native
+from arraylens.libraries.presence import missing_bytes, missing_bytes_in
 from arraylens.model.descriptor import PLOTS, Descriptor
 from arraylens.model.extent import Extent, held_bytes
+from arraylens.model.pages import FREED, unreadable_reason
 from arraylens.model.path import Step
 from arraylens.model.strides import order_of, span
 from arraylens.model.text import clip
@@ -26,6 +29,7 @@ ADVICE = {
 
 _dtype_of_scalar = vars(np.generic)["dtype"].__get__
 _base_of = vars(np.ndarray)["base"].__get__
+_base_of_record = np.void.base.__get__  # type: ignore[attr-defined]
 _word_at = ctypes.c_size_t.from_address
 _HEADER = object.__basicsize__
 
@@ -43,11 +47,8 @@ def address_of(array: Array) -> int:
     return _word_at(id(array) + _HEADER).value
 
 
-def allocation(array: Array) -> tuple[Extent, bool]:
-    """The allocation under an array, and whether that is all of it.
-
-    An owner that cannot be read, such as a capsule, leaves only the range that is known to exist.
-    """
+def _root(array: Array) -> tuple[Array, Any]:
+    """The last array among an array's bases, and the object that lends it its memory."""
     owner: Any = array
     while True:
         if is_a(owner, np.ndarray):
@@ -55,14 +56,30 @@ def allocation(array: Array) -> tuple[Extent, bool]:
         elif owner is not None and is_a(base := instance_dict(owner).get("base"), np.ndarray):
             owner = base  # as_strided puts a plain object between a view and its base
         else:
-            break
-    root = plain(array)
+            return plain(array), owner
+
+
+def _spanned(array: Array) -> Extent:
+    """The bytes from a plain array's lowest element to its highest."""
+    start, stop = span(array.shape, array.strides, array.itemsize)
+    return Extent("cpu", address_of(array) + start, stop - start)
+
+
+def _contains(outer: Extent, inner: Extent) -> bool:
+    return outer.address <= inner.address <= outer.address + outer.nbytes - inner.nbytes
+
+
+def allocation(array: Array) -> tuple[Extent, bool]:
+    """The allocation under an array, and whether that is all of it.
+
+    An owner that cannot be read, such as a capsule, leaves only the range that is known to exist.
+    """
+    root, owner = _root(array)
     if root.flags.owndata:
         return Extent("cpu", address_of(root), root.nbytes), True
-    start, stop = span(root.shape, root.strides, root.itemsize)
-    seen = Extent("cpu", address_of(root) + start, stop - start)
+    seen = _spanned(root)
     for lent in owner_extents(owner):
-        if lent.address <= seen.address <= lent.address + lent.nbytes - seen.nbytes:
+        if _contains(lent, seen):
             return lent, True
     return seen, False
 
@@ -70,6 +87,20 @@ def allocation(array: Array) -> tuple[Extent, bool]:
 def array_extents(array: Array) -> list[Extent]:
     """The allocation under an array, as a list."""
     return [allocation(array)[0]]
+
+
+def _missing_bytes(value: Array) -> str | None:
+    """Why an array cannot be read. Its owner may have closed, moved or shrunk under it."""
+    array = plain(value)
+    if array.flags.owndata or not array.nbytes:
+        return None
+    elements, (root, owner) = _spanned(array), _root(array)
+    if root.flags.owndata:
+        return None if _contains(_spanned(root), elements) else FREED
+    lent = owner_extents(owner)  # none for a closed mmap, whose addresses may be in use again
+    if (lent or is_a(owner, mmap.mmap)) and not any(_contains(one, elements) for one in lent):
+        return FREED
+    return unreadable_reason([elements])
 
 
 def describe_array(value: Array, thorough: bool = False) -> Descriptor:
@@ -158,10 +189,12 @@ def _describe_scalar(value: np.generic, thorough: bool) -> Descriptor:
 
 def _scalar_text(value: np.generic) -> str:
     dtype = _dtype_of_scalar(value)
-    # A record's fields may hold the user's objects, and its text would call their repr.
-    return (
-        "" if dtype.kind == "V" and dtype.type is np.void else clip(dtype.type.__str__(value), 60)
-    )
+    # A record is a view of its array, which may be a mapped file or hold the user's objects.
+    return "" if issubclass(dtype.type, np.void) else clip(dtype.type.__str__(value), 60)
+
+
+def _missing_scalar_bytes(value: np.generic) -> str | None:
+    return missing_bytes(_base_of_record(value)) if is_a(value, np.void) else None
 
 
 _SCALAR = Adapter(
@@ -169,6 +202,7 @@ _SCALAR = Adapter(
     _describe_scalar,
     lambda value: (from_native(_dtype_of_scalar(value)), _scalar_text(value)),
     preview=_scalar_text,
+    missing_bytes=_missing_scalar_bytes,
 )
 
 ADAPTERS: dict[type | str, Adapter] = {
@@ -179,6 +213,7 @@ ADAPTERS: dict[type | str, Adapter] = {
         array_extents,
         tree=listed_tree(_fields),
         advice=ADVICE,
+        missing_bytes=_missing_bytes,
     ),
     "numpy.ma:MaskedArray": Adapter(
         "numpy",
@@ -186,6 +221,7 @@ ADAPTERS: dict[type | str, Adapter] = {
         lambda array: [array_fingerprint(part) for part in (array, *_mask(array))],
         _masked_extents,
         advice=ADVICE,
+        missing_bytes=lambda array: missing_bytes_in(map(plain, (array, *_mask(array)))),
     ),
     # str_ and bytes_ have Python's types before np.generic among their bases.
     **dict.fromkeys((np.generic, np.str_, np.bytes_), _SCALAR),

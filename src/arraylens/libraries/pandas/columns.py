@@ -7,12 +7,14 @@ import pandas as pd
 from arraylens.libraries.labels import label_text
 from arraylens.libraries.pandas import internals
 from arraylens.libraries.pandas.dtypes import from_native
+from arraylens.libraries.presence import require_bytes
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.path import Step, is_literal
 
 
 def column_steps(labels: pd.Index, start: int, stop: int) -> list[Step]:
     """The step to each column in a range: by label where a literal names just that one."""
+    require_bytes(labels)
     whole = start == 0 and stop >= len(labels)
     listed = (labels if whole else labels[start:stop]).tolist()
     # is_unique builds a hash table, which then slows every slice of the labels.

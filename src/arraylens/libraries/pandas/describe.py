@@ -1,5 +1,6 @@
 """pandas's frames, series and indexes."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,6 +15,7 @@ from arraylens.libraries.numpy.describe import describe_array
 from arraylens.libraries.pandas import internals
 from arraylens.libraries.pandas.columns import column_steps
 from arraylens.libraries.pandas.dtypes import from_native
+from arraylens.libraries.presence import require_bytes
 from arraylens.libraries.totals import add_up, known_sum
 from arraylens.model.descriptor import MAX_COLUMNS, Column, Descriptor, Fact, Kind, Total
 from arraylens.model.dtype import INT64, OBJECT
@@ -34,9 +36,7 @@ _ADVICE = {"compact": _compact}
 
 
 def _extents(value: pd.DataFrame | pd.Series) -> list[Extent]:
-    manager = internals.manager_of(value)
-    parts = [block.values for block in manager.blocks] + [manager.axes[-1]]
-    return [extent for part in parts for extent in internals.extents_of(part)]
+    return [extent for part in internals.parts_of(value) for extent in internals.extents_of(part)]
 
 
 def _index_fact(index: pd.Index) -> Fact:
@@ -58,15 +58,15 @@ def _describe_frame(frame: pd.DataFrame, thorough: bool) -> Descriptor:
         for dtype, block in zip(dtypes, manager.blocks, strict=True)
     )
     nbytes = known_sum(total.nbytes for total in totals)
+    foreign = nbytes is None and any(internals.is_foreign(b.values) for b in manager.blocks)
     common = next(iter(dtypes), None)
     if len(totals) > 1:
-        common = (
-            OBJECT if nbytes is None else from_native(internals.common_dtype(distinct.values()))
-        )
+        shared = np.dtype(object) if foreign else internals.common_dtype(distinct.values())
+        common = None if shared is None else from_native(shared)
     shown = zip(
         internals.first_labels(labels, MAX_COLUMNS),
         manager.blknos[:MAX_COLUMNS].tolist(),
-        strict=True,
+        strict=False,
     )
     return Descriptor(
         "frame",
@@ -76,7 +76,7 @@ def _describe_frame(frame: pd.DataFrame, thorough: bool) -> Descriptor:
         (len(index), len(labels)),
         "cpu",
         nbytes,
-        None if nbytes is None else held_bytes(_extents(frame)),
+        None if foreign else held_bytes(_extents(frame)),
         facts=(_index_fact(index),),
         length=len(labels),
         columns=tuple(Column(label_text(label), dtypes[block]) for label, block in shown),
@@ -89,7 +89,7 @@ def _describe_values(
     kind: Kind, owner: object, values: Any, length: int, extents: Iterable[Extent]
 ) -> Descriptor:
     nbytes = internals.nbytes_of(values)
-    held = None if nbytes is None else held_bytes(extents)
+    held = None if internals.is_foreign(values) else held_bytes(extents)
     if type(values) is np.ndarray:
         # Copy-on-write, not the flag, decides whether a write is allowed.
         array = replace(describe_array(values), writeable=None)
@@ -145,6 +145,7 @@ def _columns(frame: pd.DataFrame, start: int, stop: int) -> Iterable[tuple[Step,
 
 def _column(frame: pd.DataFrame, step: Step) -> object:
     frame = _as_base(frame)
+    require_bytes(frame.columns)
     key: Any = step.key
     if step.kind == "column":
         return frame.iloc[:, key]
@@ -156,15 +157,16 @@ def _column(frame: pd.DataFrame, step: Step) -> object:
 
 
 _COLUMNS = Tree(lambda frame: len(internals.manager_of(frame).axes[0]), _columns, _column)
+_adapter = functools.partial(
+    Adapter, "pandas", advice=_ADVICE, missing_bytes=internals.missing_bytes
+)
 
 ADAPTERS: dict[type | str, Adapter] = {
-    pd.DataFrame: Adapter(
-        "pandas", _describe_frame, internals.fingerprint, _extents, tree=_COLUMNS, advice=_ADVICE
-    ),
-    pd.Series: Adapter("pandas", _describe_series, internals.fingerprint, _extents, advice=_ADVICE),
-    pd.Index: Adapter("pandas", _describe_index, extents=internals.extents_of, advice=_ADVICE),
-    pd.api.extensions.ExtensionArray: Adapter(
-        "pandas", _describe_extension_array, extents=internals.extents_of, advice=_ADVICE
+    pd.DataFrame: _adapter(_describe_frame, internals.fingerprint, _extents, tree=_COLUMNS),
+    pd.Series: _adapter(_describe_series, internals.fingerprint, _extents),
+    pd.Index: _adapter(_describe_index, extents=internals.extents_of),
+    pd.api.extensions.ExtensionArray: _adapter(
+        _describe_extension_array, extents=internals.extents_of
     ),
     pd.api.extensions.ExtensionDtype: dtype_adapter("pandas", from_native),
 }

@@ -16,7 +16,11 @@ from arraylens.libraries.adapter import identity
 from arraylens.libraries.builtins.buffers import owner_extents
 from arraylens.libraries.introspect import instance_dict, is_a, package_of
 from arraylens.libraries.numpy.describe import array_extents, array_fingerprint
+from arraylens.libraries.presence import missing_bytes_in
+from arraylens.libraries.registry import capability
+from arraylens.libraries.totals import known_sum
 from arraylens.model.extent import Extent
+from arraylens.model.pages import is_off_limits
 
 # Where each extension array and index keeps its parts.
 _PARTS = (
@@ -38,8 +42,14 @@ def column_values(manager: Any, position: int) -> Any:
 
 
 def common_dtype(dtypes: Iterable[Any]) -> Any:
-    """The dtype to which pandas would bring columns of these dtypes."""
-    return find_common_type(list(dtypes))
+    """The dtype to which pandas would bring columns of these dtypes.
+
+    It is None where that takes reading categories from a mapped file.
+    """
+    dtypes = list(dtypes)
+    if is_mapped([dtype.categories for dtype in dtypes if is_a(dtype, pd.CategoricalDtype)]):
+        return None
+    return find_common_type(dtypes)
 
 
 def index_values(index: pd.Index) -> Any:
@@ -48,7 +58,12 @@ def index_values(index: pd.Index) -> Any:
 
 
 def first_labels(index: pd.Index, count: int) -> list[Any]:
-    """`index[:count].tolist()`, which for text would go through NumPy at several times the cost."""
+    """`index[:count].tolist()`, which for text would go through NumPy at several times the cost.
+
+    Labels in a mapped file are not read, and there are none.
+    """
+    if is_mapped(index):
+        return []
     values = index_values(index)
     if type(values) is pd.arrays.ArrowStringArray:
         labels: list[Any] = instance_dict(values)["_pa_array"].slice(0, count).to_pylist()
@@ -90,7 +105,32 @@ def nbytes_of(values: Any) -> int | None:
     """What the elements of a block or an index amount to."""
     if type(values) is np.ndarray:
         return values.nbytes
-    return None if is_foreign(values) else sum([part.nbytes for part in buffers(values)])
+    return None if is_foreign(values) else known_sum(map(_nbytes_of_part, buffers(values)))
+
+
+def _nbytes_of_part(part: Any) -> int | None:
+    arrow = None if is_a(part, np.ndarray) else capability("pyarrow", "describe")
+    nbytes: int | None = arrow.nbytes_of(part) if arrow else part.nbytes
+    return nbytes
+
+
+def parts_of(value: pd.DataFrame | pd.Series) -> list[Any]:
+    """The values of each block, and the index."""
+    manager = manager_of(value)
+    return [*(block.values for block in manager.blocks), manager.axes[-1]]
+
+
+def missing_bytes(value: Any) -> str | None:
+    """Why a frame, series, index or extension array cannot be read, its labels included."""
+    if is_a(value, (pd.DataFrame, pd.Series)):
+        value = parts_of(value) + manager_of(value).axes[:-1]
+    return missing_bytes_in(buffers(value))
+
+
+def is_mapped(values: Any) -> bool:
+    """Whether the automatic pass must not read an index, since a file backs it."""
+    borrowed = (p for p in buffers(values) if not (type(p) is np.ndarray and p.flags.owndata))
+    return is_off_limits(extent for part in borrowed for extent in owner_extents(part))
 
 
 def extents_of(values: Any) -> list[Extent]:

@@ -3,7 +3,8 @@
 polars does not say how large the allocation under a slice is, so `held_bytes` stays unknown.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import polars as pl
@@ -14,7 +15,19 @@ from arraylens.libraries.introspect import instance_dict, type_name
 from arraylens.libraries.polars.buffers import column_extents
 from arraylens.libraries.polars.dtypes import from_native
 from arraylens.model.descriptor import Descriptor, Fact, Total
+from arraylens.model.dtype import DType
 from arraylens.model.extent import Extent
+from arraylens.model.pages import (
+    data_maps,
+    is_off_limits,
+    maps_listed_once,
+    truncated_file,
+    unreadable_reason,
+)
+
+_TEXT = ("string", "bytes")
+_FLAT = ("time64[ns]", "null")
+_FIXED_WIDTH = re.compile(r"[iuf]\d|bool|date|time|duration|decimal|cat|enum|null")
 
 
 def _native_frame(frame: object) -> Any:
@@ -30,10 +43,10 @@ def _columns(frame: object) -> Iterator[tuple[Any, bool]]:
 
     Taking such a column as a series would write the value out for every row.
     """
-    for column in _split(_native_frame(frame)):
-        size = column.estimated_size()
-        ends = (end(1).estimated_size() for end in (column.head, column.tail))
-        yield column, column.height() > 1 and all(end == size for end in ends)
+    native = _native_frame(frame)
+    layouts = native._to_metadata().get_column("repr").to_list()
+    for column, layout in zip(_split(native), layouts, strict=True):
+        yield column, layout == "scalar" and column.height() > 1
 
 
 def _split(native: Any) -> Iterator[Any]:
@@ -46,33 +59,80 @@ def _split(native: Any) -> Iterator[Any]:
 
 
 def _total(column: Any, repeated: bool) -> Total:
-    nbytes = column.estimated_size()
-    if repeated:
-        sample = column.head(8).to_series(0)  # eight, since bools and missing values take a bit
-        nbytes = -(-sample.estimated_size() * column.height() // sample.len())
-    return Total(from_native(column.dtypes()[0]), "cpu", 1, nbytes)
+    dtype = from_native(column.dtypes()[0])
+    if _is_hidden(dtype):
+        return Total(dtype, "cpu", 1, None)
+    if not repeated:
+        return Total(dtype, "cpu", 1, _nbytes(column.to_series(0), dtype))
+    sample = column.head(8).to_series(0)  # eight, since bools and missing values take a bit
+    return Total(dtype, "cpu", 1, -(-sample.estimated_size() * column.height() // sample.len()))
+
+
+def _nbytes(native: Any, dtype: DType) -> int | None:
+    """A series's size. polars reads all of a text column to tell, so a mapped one has none."""
+    mapped = dtype.kind in _TEXT and is_off_limits(_extents(native))
+    return None if mapped or _is_hidden(dtype) else native.estimated_size()
+
+
+def _is_hidden(dtype: DType) -> bool:
+    """Whether a column may lie in a truncated file, so that nothing may be asked about it.
+
+    polars reads a nested column's offsets and masks even to say where they are.
+    """
+    return _is_nested(dtype) and truncated_file() is not None
+
+
+def _is_nested(dtype: DType) -> bool:
+    # Maps and extension types are among the others, and may have lists inside.
+    return dtype.kind in ("list", "struct") or (dtype.kind == "other" and dtype.name not in _FLAT)
+
+
+def _missing_bytes(natives: list[Any], extents: Callable[[], list[Extent]]) -> str | None:
+    if any(_is_nested(from_native(native)) for native in natives) and (path := truncated_file()):
+        return (
+            f"has nested values that may be mapped from {path}, which has since been saved "
+            "smaller. Delete or reload what was loaded from that file"
+        )
+    return unreadable_reason(extents())
+
+
+def _missing_frame_bytes(frame: object) -> str | None:
+    with maps_listed_once():
+        return _missing_bytes(_native_frame(frame).dtypes(), lambda: _frame_extents(frame))
+
+
+def _missing_series_bytes(series: object) -> str | None:
+    native = _native_series(series)
+    with maps_listed_once():
+        return _missing_bytes([native.dtype()], lambda: _extents(native))
 
 
 def _describe_frame(frame: object, thorough: bool) -> Descriptor:
     native = _native_frame(frame)
-    totals = [_total(*column) for column in _columns(frame)]
+    with maps_listed_once():
+        totals = [_total(*column) for column in _columns(frame)]
     return describe_frame(frame, "polars", native.height(), native.columns(), totals)
 
 
 def _frame_fingerprint(frame: object) -> object:
     native = _native_frame(frame)
-    schema = hash((*native.columns(), *native.dtype_strings()))
-    return identity(frame), id(native), native.height(), native.estimated_size(), schema
+    spellings = native.dtype_strings()
+    schema = hash((*native.columns(), *spellings))
+    unread = all(map(_FIXED_WIDTH.match, set(spellings))) or data_maps() == []
+    size = native.estimated_size() if unread else _describe_frame(frame, False).totals
+    return identity(frame), id(native), native.height(), size, schema
 
 
 def _frame_extents(frame: object) -> list[Extent]:
     stored = (column.to_series(0) for column, repeated in _columns(frame) if not repeated)
-    return [extent for column in stored for extent in _extents(column)]
+    with maps_listed_once():
+        return [extent for column in stored for extent in _extents(column)]
 
 
 def _extents(native: Any) -> list[Extent]:
-    spelling = str(from_native(native.dtype()))
-    if "Object" in spelling:
+    dtype = from_native(native.dtype())
+    spelling = str(dtype)
+    if "Object" in spelling or _is_hidden(dtype):
         return []
     if "Categorical" in spelling or "Enum" in spelling:
         # Exporting categories would recode every row. Their codes are exported as they are.
@@ -82,15 +142,15 @@ def _extents(native: Any) -> list[Extent]:
 
 def _describe_series(series: object, thorough: bool) -> Descriptor:
     native = _native_series(series)
-    chunks = native.n_chunks()
+    chunks, dtype = native.n_chunks(), from_native(native.dtype())
     return Descriptor(
         "series",
         type_name(series),
         "polars",
-        from_native(native.dtype()),
+        dtype,
         (native.len(),),
         "cpu",
-        native.estimated_size(),
+        _nbytes(native, dtype),
         facts=(Fact("chunks", f"{chunks:,}"),) if chunks > 1 else (),
     )
 
@@ -113,10 +173,19 @@ _COLUMNS = column_tree(lambda frame: _native_frame(frame).columns(), _column_at)
 
 ADAPTERS: dict[type | str, Adapter] = {
     pl.DataFrame: Adapter(
-        "polars", _describe_frame, _frame_fingerprint, _frame_extents, tree=_COLUMNS
+        "polars",
+        _describe_frame,
+        _frame_fingerprint,
+        _frame_extents,
+        tree=_COLUMNS,
+        missing_bytes=_missing_frame_bytes,
     ),
     pl.Series: Adapter(
-        "polars", _describe_series, _series_fingerprint, lambda s: _extents(_native_series(s))
+        "polars",
+        _describe_series,
+        _series_fingerprint,
+        lambda s: _extents(_native_series(s)),
+        missing_bytes=_missing_series_bytes,
     ),
     pl.LazyFrame: Adapter("polars", _describe_lazy, lambda f: id(instance_dict(f)["_ldf"])),
     pl.DataType: dtype_adapter("polars", from_native),

@@ -13,6 +13,9 @@ from arraylens.libraries.introspect import is_a, type_name
 from arraylens.libraries.pyarrow.dtypes import from_native
 from arraylens.model.descriptor import Descriptor, Fact, Total
 from arraylens.model.extent import Extent, held_bytes
+from arraylens.model.pages import is_off_limits, unreadable_reason
+
+OVERWRITTEN = "is mapped from a file that has since been overwritten. Load it again"
 
 _TABLES = (pa.Table, pa.RecordBatch)
 _LISTS = (pa.ListArray, pa.LargeListArray, pa.FixedSizeListArray)
@@ -52,10 +55,39 @@ def _total(column: Any) -> Total:
     dtype = from_native(column.type)
     if not column.is_cpu:  # measuring would read offsets from the device
         return Total(dtype, next((e.device for e in extents_of(column)), None), 1, None)
+    return Total(dtype, "cpu", 1, nbytes_of(column))
+
+
+def nbytes_of(column: Any) -> int | None:
+    """What an array's elements amount to, unless that takes reading offsets from a mapped file."""
+    if has_offsets(column.type) and is_off_limits(extents_of(column)):
+        return None
     try:
-        return Total(dtype, "cpu", 1, column.nbytes)
+        return int(column.nbytes)
     except (pa.ArrowTypeError, pa.ArrowNotImplementedError):  # it cannot measure the view types
-        return Total(dtype, "cpu", 1, None)
+        return None
+
+
+def has_offsets(native: Any) -> bool:
+    """Whether the arrays of a type store positions in other buffers, as text and lists do."""
+    if is_a(native, pa.BaseExtensionType):
+        return has_offsets(native.storage_type)
+    if is_a(native, (pa.StructType, pa.FixedSizeListType)):
+        return any(has_offsets(native.field(index).type) for index in range(native.num_fields))
+    return not (pa.types.is_primitive(native) or is_a(native, pa.FixedSizeBinaryType))
+
+
+def _missing_bytes(value: Any) -> str | None:
+    """Why an array or a table cannot be read. A file that was saved again has other offsets."""
+    extents = extents_of(value)
+    if reason := unreadable_reason(extents):
+        return reason
+    try:
+        if value.is_cpu and is_off_limits(extents):
+            value.validate()
+    except pa.ArrowInvalid:
+        return OVERWRITTEN
+    return None
 
 
 def _describe_array(array: Any, thorough: bool) -> Descriptor:
@@ -94,13 +126,14 @@ def _scalar_text(scalar: Any) -> str:
     return str(scalar.as_py()) if is_number else ""
 
 
-_ARRAY = Adapter("pyarrow", _describe_array, identity, extents_of)
+_ARRAY = Adapter("pyarrow", _describe_array, identity, extents_of, missing_bytes=_missing_bytes)
 _TABLE = Adapter(
     "pyarrow",
     _describe_table,
     identity,
     extents_of,
     tree=column_tree(lambda table: table.schema.names, lambda table, index: table.column(index)),
+    missing_bytes=_missing_bytes,
 )
 
 ADAPTERS: dict[type | str, Adapter] = {

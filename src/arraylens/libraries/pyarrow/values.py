@@ -15,10 +15,13 @@ from arraylens.libraries.common.reading import (
     objects,
     unreadable,
 )
-from arraylens.libraries.introspect import is_a
+from arraylens.libraries.introspect import is_a, type_name
 from arraylens.libraries.numpy.values import array_reader
+from arraylens.libraries.pyarrow.describe import OVERWRITTEN, extents_of, has_offsets
 from arraylens.libraries.pyarrow.dtypes import from_native
 from arraylens.model.descriptor import Descriptor
+from arraylens.model.errors import UnreadableError
+from arraylens.model.pages import is_off_limits
 
 _DECODERS = {pa.DictionaryType: pc.dictionary_decode, pa.RunEndEncodedType: pc.run_end_decode}
 
@@ -40,9 +43,12 @@ def _reader(array: Any) -> Reader:
     decode = _DECODERS.get(type(array.type))
     native = array.type.value_type if decode else array.type
     plain = _numpy_dtype(native)
+    untrusted = has_offsets(array.type) and is_off_limits(extents_of(array))
 
     def cut(part: slice) -> Any:
         piece = array.slice(part.start, part.stop - part.start)
+        if untrusted:
+            _validate(piece)
         return piece if part.step == 1 else piece.take(np.arange(0, len(piece), part.step))
 
     def decoded(part: slice) -> Any:
@@ -85,6 +91,14 @@ def _reader(array: Any) -> Reader:
         zone=pa.lib.string_to_tzinfo(zone) if zone else None,
         inside=inside if is_nested else None,
     )
+
+
+def _validate(piece: Any) -> None:
+    """Check every offset. Arrow follows them blindly, and an overwritten file has any."""
+    try:
+        piece.validate(full=True)
+    except (pa.ArrowInvalid, pa.ArrowIndexError):
+        raise UnreadableError(f"This {type_name(piece)} {OVERWRITTEN}.") from None
 
 
 def _numpy_dtype(native: Any) -> np.dtype[Any] | None:

@@ -4,7 +4,13 @@ from typing import Any
 
 from arraylens.libraries.adapter import Adapter
 from arraylens.libraries.introspect import type_name
-from arraylens.libraries.torch.tensors import TENSOR, Base, tensor_extents, unobserved
+from arraylens.libraries.torch.tensors import (
+    TENSOR,
+    Base,
+    missing_storage,
+    tensor_extents,
+    unobserved,
+)
 from arraylens.model.descriptor import Descriptor, Fact
 from arraylens.model.extent import Extent
 from arraylens.model.text import bytes_text, clip, tuple_text
@@ -66,4 +72,6 @@ def _fingerprint(tensor: object) -> object:
     return _describe(tensor, False), _extents(tensor), TENSOR.fingerprint_of(_local(tensor))
 
 
-DTENSOR = Adapter("torch", _describe, _fingerprint, _extents, tree=TENSOR.tree)
+DTENSOR = Adapter(
+    "torch", _describe, _fingerprint, _extents, tree=TENSOR.tree, missing_bytes=missing_storage
+)

@@ -10,11 +10,13 @@ import torch
 
 from arraylens.libraries.adapter import Adapter, listed_tree, no_extents
 from arraylens.libraries.introspect import instance_dict, is_a, type_name
+from arraylens.libraries.presence import missing_bytes_in
 from arraylens.libraries.torch.dtypes import from_native
 from arraylens.model.descriptor import Descriptor, Fact, Shape
 from arraylens.model.extent import Extent, held_bytes
+from arraylens.model.pages import unreadable_reason
 from arraylens.model.path import Step
-from arraylens.model.strides import order_of
+from arraylens.model.strides import order_of, span
 from arraylens.model.text import bytes_text
 
 Base: Any = torch._C.TensorBase
@@ -44,6 +46,7 @@ _SPARSE_PARTS = {
 }
 _summary = operator.attrgetter("nbytes", "dtype", "requires_grad", "_version")
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
+_PER_BYTE = {torch.quint4x2: 2, torch.quint2x4: 4}
 
 ADVICE = {"compact": "{}.clone()", "contiguous": "{}.contiguous()"}
 
@@ -162,16 +165,60 @@ def _storages(tensor: torch.Tensor) -> list[Extent]:
     if storage.device.type == "meta":
         # A fake tensor has no address, so its storage's identity gives it a range of its own.
         return [Extent(str(device), storage._cdata << 64, nbytes)]
-    try:
-        address = _storage_address(tensor)
-    except RuntimeError:
-        address = 0
-    if address:
+    if address := _address(tensor):
         mapped = device.type == "cpu" and storage.filename is not None
         return [Extent(str(device), address, nbytes, "file" if mapped else "data")]
-    # A wrapper, such as a jagged tensor or a DTensor, keeps its data in tensors that it holds.
-    inner = (part for part in instance_dict(tensor).values() if is_a(part, torch.Tensor))
-    return [extent for part in inner for extent in _storages(part)]
+    return [extent for part in _wrapped(tensor) for extent in _storages(part)]
+
+
+def _address(tensor: torch.Tensor) -> int:
+    """The address of a tensor's storage, or 0 if it has no memory of its own."""
+    try:
+        return int(_storage_address(tensor))
+    except RuntimeError:
+        return 0
+
+
+def _wrapped(tensor: torch.Tensor) -> list[torch.Tensor]:
+    """The tensors in which a wrapper, such as a jagged tensor or a DTensor, keeps its data."""
+    return [part for part in instance_dict(tensor).values() if is_a(part, torch.Tensor)]
+
+
+def missing_storage(tensor: torch.Tensor) -> str | None:
+    """Why reading a tensor could end the process, as the rest of a sentence about it, or None.
+
+    Its storage may have been freed or shrunk, on any device, or be a file that is now shorter.
+    No element is read, and no subclass or mode runs.
+    """
+    with for_real(), torch.no_grad():
+        if readers := _SPARSE_PARTS.get(_layout(tensor)):
+            return missing_bytes_in(read(tensor) for read in readers)
+        if not torch._C._has_storage(tensor):
+            return None
+        storage = Base.untyped_storage(tensor)
+        if storage.device.type == "meta":
+            return None
+        if type(tensor) not in _PLAIN and not _address(tensor) and (inner := _wrapped(tensor)):
+            return missing_bytes_in(inner)
+        if not Base.numel(tensor):
+            return None
+        needed, held = _bytes_needed(tensor), storage.nbytes()
+        if not held:
+            return "has had its storage freed"
+        if held < needed:
+            return f"needs {needed:,} bytes of storage, which has been shrunk to {held:,}"
+        address = _address(tensor)
+        return unreadable_reason([Extent(str(storage.device), address, needed)] if address else [])
+
+
+def _bytes_needed(tensor: torch.Tensor) -> int:
+    """The bytes from the start of a tensor's storage to the end of its last element."""
+    native = _dtype(tensor)
+    if _is_nested(tensor):
+        count: int = Base.numel(tensor)
+    else:
+        count = Base.storage_offset(tensor) + span(Base.size(tensor), Base.stride(tensor), 1)[1]
+    return -(-count * native.itemsize // _PER_BYTE.get(native, 1))
 
 
 def _held(tensor: torch.Tensor) -> int | None:
@@ -264,5 +311,6 @@ TENSOR = Adapter(
     tree=listed_tree(_children),
     advice=ADVICE,
     fingerprint_many=tensors_fingerprint,
+    missing_bytes=missing_storage,
 )
 LAZY_TENSOR = Adapter("torch", _describe_lazy, extents=no_extents)

@@ -57,8 +57,6 @@ def source(value: Any, found: Descriptor) -> Reader | None:
             raise unreadable(found, f"has packed {found.dtype} elements, which torch cannot read")
         if tensor.layout is not torch.strided:
             return sparse_reader(found, _storage(tensor, found), _NARROW)
-        if tensor.numel() and not found.held_bytes:
-            raise unreadable(found, "has had its storage freed")
         reader = Reader(
             found.lengths,
             found.dtype,

@@ -7,6 +7,7 @@ from typing import Any
 
 import xarray as xr
 from msgspec.structs import replace
+from xarray.backends import scipy_
 from xarray.core import extension_array, indexing
 
 from arraylens.libraries import survey
@@ -14,6 +15,7 @@ from arraylens.libraries.adapter import Adapter, Tree, listed_tree
 from arraylens.libraries.introspect import is_a, type_name
 from arraylens.libraries.labels import label_text
 from arraylens.libraries.numpy.dtypes import from_native
+from arraylens.libraries.presence import missing_bytes, missing_bytes_in
 from arraylens.libraries.registry import adapter_for
 from arraylens.libraries.totals import describe_container
 from arraylens.model.descriptor import Descriptor, Fact
@@ -49,6 +51,20 @@ def _variables(value: object) -> list[object]:
 def _extents(value: object) -> list[Extent]:
     parts = map(data_of, _variables(value))
     return [extent for part in parts for extent in survey.extents(part, adapter_for(type(part)))]
+
+
+def _missing_bytes(value: object) -> str | None:
+    parts = map(data_of, _variables(value))
+    # Checking a variable that is still in its file may open that file, so it waits for a read.
+    return missing_bytes_in(part for part in parts if not is_a(part, indexing.ExplicitlyIndexed))
+
+
+def _missing_file_bytes(reader: Any) -> str | None:
+    """Why a variable that is still in its file cannot be read. SciPy's backend maps that file."""
+    while is_a(reader, indexing.ExplicitlyIndexedNDArrayMixin):
+        reader = getattr(reader, "array", None)
+    is_scipy = is_a(reader, scipy_.ScipyArrayWrapper)
+    return missing_bytes(reader.get_variable().data) if is_scipy else None
 
 
 def _fingerprint(value: object) -> object:
@@ -171,7 +187,9 @@ def _node_children(node: Any) -> list[tuple[Step, object]]:
 
 
 ADAPTERS: dict[type | str, Adapter] = {
-    xr.Variable: Adapter("xarray", _describe_array, _fingerprint, _extents),
+    xr.Variable: Adapter(
+        "xarray", _describe_array, _fingerprint, _extents, missing_bytes=_missing_bytes
+    ),
     xr.DataArray: Adapter(
         "xarray",
         _describe_array,
@@ -179,6 +197,7 @@ ADAPTERS: dict[type | str, Adapter] = {
         _extents,
         tree=listed_tree(_coordinates),
         advice={"compact": "{}.copy()"},
+        missing_bytes=_missing_bytes,
     ),
     xr.Dataset: Adapter(
         "xarray",
@@ -190,5 +209,7 @@ ADAPTERS: dict[type | str, Adapter] = {
     "xarray:DataTree": Adapter(
         "xarray", _describe_node, members=_node_members, tree=listed_tree(_node_children)
     ),
-    indexing.ExplicitlyIndexed: Adapter("xarray", _describe_unread),
+    indexing.ExplicitlyIndexed: Adapter(
+        "xarray", _describe_unread, missing_bytes=_missing_file_bytes
+    ),
 }

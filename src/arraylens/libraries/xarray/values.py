@@ -11,6 +11,7 @@ from arraylens.libraries.common.reading import Reader, Source, Values, Window
 from arraylens.libraries.introspect import is_a
 from arraylens.libraries.labels import label_text
 from arraylens.libraries.numpy.values import computable
+from arraylens.libraries.presence import missing_bytes
 from arraylens.libraries.xarray.describe import data_of
 from arraylens.model.descriptor import Descriptor
 
@@ -27,6 +28,8 @@ def source(value: Any, found: Descriptor) -> Source:
     if not is_a(data, indexing.ExplicitlyIndexed):
         return reading.source_of(data)
     assert found.dtype
+    if reason := missing_bytes(data):
+        raise reading.unreadable(found, reason)
 
     def read(window: Window) -> Values:
         return computable(np.asarray(data[indexing.BasicIndexer(window)]))
