@@ -63,3 +63,8 @@ def test_explain_and_conversions_name_the_cause():
     assert unknown == "ids has had its storage freed."
     assert reason == "It has had its storage freed."
     assert arraylens.scan(ids.fill_(2)).max == 2
+
+
+def test_a_tensor_with_no_memory_is_refused():
+    with pytest.raises(ValueError, match="no memory of its own"):
+        arraylens.scan(torch._efficientzerotensor(5))

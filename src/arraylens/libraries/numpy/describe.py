@@ -29,7 +29,7 @@ ADVICE = {
 
 _dtype_of_scalar = vars(np.generic)["dtype"].__get__
 _base_of = vars(np.ndarray)["base"].__get__
-_base_of_record = np.void.base.__get__  # type: ignore[attr-defined]
+_base_of_record = np.void.base.__get__
 _word_at = ctypes.c_size_t.from_address
 _HEADER = object.__basicsize__
 

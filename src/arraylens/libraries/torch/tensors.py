@@ -213,7 +213,7 @@ def missing_storage(tensor: torch.Tensor) -> str | None:
 
 def _bytes_needed(tensor: torch.Tensor) -> int:
     """The bytes from the start of a tensor's storage to the end of its last element."""
-    native = _dtype(tensor)
+    native: torch.dtype = _dtype(tensor)
     if _is_nested(tensor):
         count: int = Base.numel(tensor)
     else:

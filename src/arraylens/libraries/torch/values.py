@@ -21,7 +21,7 @@ from arraylens.libraries.common.reading import (
     unreadable,
 )
 from arraylens.libraries.introspect import class_attribute
-from arraylens.libraries.torch.tensors import Base, for_real
+from arraylens.libraries.torch.tensors import Base, for_real, tensor_extents
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.dtype import DType
 
@@ -57,6 +57,8 @@ def source(value: Any, found: Descriptor) -> Reader | None:
             raise unreadable(found, f"has packed {found.dtype} elements, which torch cannot read")
         if tensor.layout is not torch.strided:
             return sparse_reader(found, _storage(tensor, found), _NARROW)
+        if tensor.numel() and not tensor_extents(value):
+            raise unreadable(found, "has no memory of its own to read")
         reader = Reader(
             found.lengths,
             found.dtype,
