@@ -39,15 +39,20 @@ screenshots: build chromium
 	$(BIN)/python -m scripts.screenshots
 
 # An editable install copies the extension, so it is repeated whenever the front end changes.
+# The folders are listed too, so that deleting a file counts.
+FRONT_END := package.json tsconfig.json $(shell find js schema)
 build: .venv/built
-.venv/built: .venv/installed pyproject.toml package.json $(shell find js schema -type f)
+.venv/built: .venv/installed node_modules/.installed pyproject.toml $(FRONT_END)
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --force-reinstall --editable .
 	touch $@
 
-.venv/installed: requirements/dev.txt package-lock.json
+.venv/installed: requirements/dev.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements/dev.txt
 	$(BIN)/pip install --quiet --no-deps $(DACE)
+	touch $@
+
+node_modules/.installed: package-lock.json
 	npm ci --no-audit --no-fund
 	touch $@
 
