@@ -4,9 +4,11 @@ import ctypes
 import dataclasses
 import gc
 import pickle
+import types
 import weakref
 
 import dace
+import msgspec
 import numpy as np
 import pytest
 import torch
@@ -14,10 +16,12 @@ from msgspec.structs import replace
 
 import arraylens
 from arraylens import Watcher, describe, register
-from arraylens.libraries import protocols
+from arraylens.libraries import hooks, protocols, registry
 from arraylens.model.errors import InputError
 from tests.kinds.support import OnDevice, facts, held_together, listed, output_of
 from tests.support.versions import since
+
+CUDA = "__cuda_array_interface__"
 
 
 def giving(answer):
@@ -193,16 +197,35 @@ def test_a_cuda_interface_as_a_property_may_decline():
         inner: object
         __cuda_array_interface__ = property(lambda self: self.inner.__cuda_array_interface__)
 
+    assert describe(Wrapper(OnDevice((5,)))).shape == (5,)
+    assert describe(Wrapper(np.zeros(2))).kind == "record"
+    register(Wrapper, CUDA)
     assert listed(Wrapper(OnDevice((5,)))).shape == (5,)
     assert listed(Wrapper(np.zeros(2))).kind == "object"
     assert describe(Wrapper(OnDevice((5,))), hooks=False).kind == "object"
 
 
-def test_any_buffer_from_c_is_an_array():
+def test_a_buffer_of_the_standard_library_is_an_array():
     source = np.zeros((2, 3), "i2")
     found = listed(pickle.PickleBuffer(source))
     assert (found.dtype.name, found.shape, found.strides) == ("int16", (2, 3), (6, 2))
     assert listed(ctypes.c_double(1)).dtype.name == "float64"
+
+
+def test_another_librarys_buffer_is_exported_only_on_request():
+    raw = msgspec.Raw(b"1234").copy()
+    assert (listed(raw).kind, held_together(raw)) == ("object", 0)
+    assert (describe(raw).shape, arraylens.scan(raw).max) == ((4,), ord("4"))
+    assert arraylens.conversions(raw, "numpy")[0].code == "np.asarray(memoryview(x))"
+    assert listed(np.frombuffer(raw, "u1", count=1)).held_bytes == 4
+
+
+def test_a_registered_buffer_is_listed_and_counts(monkeypatch):
+    monkeypatch.setattr(hooks, "_registered", {})
+    monkeypatch.setattr(registry, "_by_class", {})
+    register(msgspec.Raw, memoryview)
+    raw = msgspec.Raw(b"1234").copy()
+    assert (listed(raw).shape, held_together(raw), arraylens.scan(raw).max) == ((4,), 4, ord("4"))
 
 
 class Lender:
@@ -252,6 +275,67 @@ def test_what_a_host_protocol_lends_counts_once_its_class_is_registered(names, v
     assert (buffer.nbytes, set(buffer.holders)) == (800, {"lender", "array"})
 
 
+@pytest.mark.parametrize(
+    ("source", "names"),
+    [
+        (OnDevice((5,)), (CUDA,)),
+        (np.zeros(5), ("__array_interface__",)),
+        (np.zeros(5), DLPACK),
+        (types.SimpleNamespace(descriptor=describe(np.zeros(5))), ("descriptor",)),
+    ],
+    ids=["cuda", "interface", "dlpack", "descriptor"],
+)
+def test_a_protocols_property_runs_only_on_request(source, names):
+    lender = Lender(source, *names)
+    namespace = {"x": lender, "items": [lender], "keyed": {"k": lender, "a": np.zeros(1)}}
+    watcher = Watcher(namespace)
+    assert watcher.refresh().added["x"].kind == "object"
+    assert not watcher.refresh()
+    arraylens.memory(namespace)
+    arraylens.explain("x + items", namespace)
+    with hooks.protocols_skipped() as skipped:
+        arraylens.report(namespace)
+    assert (lender.calls, skipped) == ([], {names[0]})
+    assert describe(lender).shape == (5,)
+    assert sorted(lender.calls) == sorted(names)
+    assert arraylens.report(namespace).variables["x"].shape == (5,)
+
+
+def test_numbas_cuda_property_is_read_once_after_a_cell_but_not_a_subclasss():
+    array = Lender(OnDevice((5,)), CUDA)
+    type(array).__module__ = "numba.cuda.cudadrv.devicearray"
+    own = object.__new__(type("Own", (type(array),), {}))
+    assert (listed(own).kind, array.calls) == ("object", [])
+    watcher = Watcher({"x": array})
+    assert watcher.refresh().added["x"].shape == (5,)
+    array.calls.clear()
+    watcher.refresh()
+    assert array.calls == [CUDA]
+
+
+def test_a_stored_cuda_interface_is_read_unasked_only_if_it_is_plain_data():
+    interface, calls = getattr(OnDevice((np.int64(5),)), CUDA), []
+    slotted = type("Slotted", (), {"__slots__": (CUDA,)})()
+    assert listed(slotted).kind == "object"
+    setattr(slotted, CUDA, interface)
+    assert listed(slotted).shape == listed(type("Shared", (), {CUDA: interface})()).shape == (5,)
+
+    class Lazy(dict):
+        def __getitem__(self, key):
+            calls.append(key)
+            return super().__getitem__(key)
+
+    class Pointer:
+        def __bool__(self):
+            calls.append("bool")
+            return False
+
+    setattr(slotted, CUDA, Lazy(interface))
+    values = slotted, OnDevice((5,), data=(0, Pointer()))
+    assert ([listed(value).kind for value in values], calls) == (["object"] * 2, [])
+    assert [describe(value).shape for value in values] == [(5,)] * 2
+
+
 class Exposed:
     """Offers the CUDA interface of another value, as a device array of numba does its own."""
 
@@ -259,6 +343,9 @@ class Exposed:
         self.inner = inner
 
     __cuda_array_interface__ = property(lambda self: self.inner.__cuda_array_interface__)
+
+
+register(Exposed, CUDA)
 
 
 def test_the_cuda_interface_counts_where_the_driver_knows_the_address(monkeypatch):

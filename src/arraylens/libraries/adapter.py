@@ -61,6 +61,7 @@ class Adapter:
     preview: the contents as a short text, for scalars.
     advice: templates of code by remedy, in which `{}` stands for the value's name, or functions
         that choose one.
+    on_request: the adapter that reads the elements, where this one may not look unasked.
     """
 
     library: str | None
@@ -73,6 +74,11 @@ class Adapter:
     advice: Advice = field(default_factory=dict)
     fingerprint_many: Callable[[list[Any]], object] | None = None
     missing_bytes: Callable[[Any], str | None] | None = None
+    on_request: "Adapter | None" = None
+
+    def asked(self) -> "Adapter":
+        """The adapter for a request that needs the value's elements."""
+        return self.on_request or self
 
     def fingerprint_of(self, value: object) -> object:
         """The value's fingerprint, by whichever means the adapter has."""

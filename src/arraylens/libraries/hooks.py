@@ -1,17 +1,21 @@
 """The ways in which a class that no library package knows can opt in to being described.
 
-The automatic pass follows `register`, `__descriptor__`, `__cuda_array_interface__` and a buffer
-exported from C. The others can be slow or mean something else, so they wait for a request.
+The automatic pass follows `register` and `__descriptor__`. An array protocol runs the class's own
+code, which may decode an image, compute a lazy array or move data to a GPU. So it waits for a
+request, unless that code is known to be harmless.
 """
 
+import contextlib
+import contextvars
 import ctypes
 import dataclasses
 import functools
 import operator
 import sys
+import types
 import weakref
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -39,10 +43,19 @@ MAX_HANDOVERS = 8
 
 _OPAQUE = objects.adapter_for(object)
 _CUDA = "__cuda_array_interface__"
+_BUFFER = "buffer"
 _HINT = Fact("hint", "To see its dtype and shape, define __descriptor__ or use arraylens.register.")
 
+# numba's property only reads fields. cuDF's, in contrast, brings spilled data back to the GPU.
+_HARMLESS_CUDA = frozenset(("numba",))
+# MLX's export computes the array. A C class that names no module passes for one of `builtins`.
+_HARMLESS_BUFFERS = sys.stdlib_module_names - {"builtins"}
+
+_Way = Hook | Literal["__cuda_array_interface__"] | None
+
 # Keyed by id, as the registry is.
-_registered: dict[int, Hook | None] = {}
+_registered: dict[int, _Way] = {}
+_skipped = contextvars.ContextVar[set[str] | None]("skipped", default=None)
 
 _slot_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_int)(
     ("PyType_GetSlot", ctypes.pythonapi)
@@ -50,22 +63,35 @@ _slot_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_int)(
 _GET_BUFFER = 1
 
 
-def register(cls: type, describe: Hook | None) -> None:
+def register(cls: type, describe: _Way) -> None:
     """Teach arraylens a class and its subclasses. `None` turns off the hooks that it defines.
 
     `describe(value)` gives a dict of a Descriptor's fields, such as `dtype`, `shape` and `device`,
     or a Descriptor, or an array to describe in the value's place. It runs after every cell while
-    a panel is open, so it should read metadata only.
+    a panel is open, so it should read metadata only. In its place, `"__cuda_array_interface__"`
+    says that this property is harmless, and may be read as often.
     """
     if not is_a(cls, type):
         raise InputError(f"register takes a class first, and this is a {type_name(cls)}.")
     if cls is object:
         raise InputError("A hook for object would run on every value. Register a narrower class.")
-    if describe is not None and not callable(describe):
+    if not (
+        describe is None or callable(describe) or (type(describe) is str and describe == _CUDA)
+    ):
         raise InputError(f"register takes a function second, and this is a {type_name(describe)}.")
     _registered[id(cls)] = describe
     weakref.finalize(cls, _registered.pop, id(cls), None).atexit = False
     registry.forget()
+
+
+@contextlib.contextmanager
+def protocols_skipped() -> Iterator[set[str]]:
+    """Within this, even a request calls no protocol that waits for one. Gives those passed over."""
+    token = _skipped.set(names := set[str]())
+    try:
+        yield names
+    finally:
+        _skipped.reset(token)
 
 
 def adapter_for(cls: type, known_base: type, known: Adapter) -> Adapter:
@@ -73,9 +99,14 @@ def adapter_for(cls: type, known_base: type, known: Adapter) -> Adapter:
     if failure := plugins.load_for(cls):
         return Adapter(None, functools.partial(_fail, failure), id)
     plain = objects.adapter_for(cls) if known_base is object else known
+    exporter = _buffer_exporter(cls)
     for base in mro_of(cls):
         if id(base) in _registered:
             hook = _registered[id(base)]
+            if isinstance(hook, str):
+                return _cuda_adapter(_cuda_interface, plain)
+            if hook is memoryview and exporter is not None:
+                return buffers.BUFFER
             return _Asked(hook, "The registered hook").adapter(plain) if hook else plain
         if base is known_base:
             break
@@ -85,13 +116,20 @@ def adapter_for(cls: type, known_base: type, known: Adapter) -> Adapter:
         return known
     if cls is Descriptor:  # in a listing it is an object, or it would pass for the array itself
         return dataclasses.replace(plain, describe=functools.partial(_pass_through, plain))
-    if class_attribute(cls, _CUDA) is not MISSING:
-        return Adapter(None, _by_protocol(_OPAQUE), _cuda_mark, _cuda_extents, tree=plain.tree)
-    if _slot_of(ctypes.py_object(cls), _GET_BUFFER) and not _has_python_buffer(cls):
+    interface = class_attribute(cls, _CUDA)
+    if interface is not MISSING and package_of(cls) in _HARMLESS_CUDA:
+        return _cuda_adapter(_cuda_interface, plain)
+    if type(interface) is dict or type(interface) is types.MemberDescriptorType:
+        return _cuda_adapter(_stored_interface, plain)
+    if exporter is not None and package_of(exporter) in _HARMLESS_BUFFERS:
         return buffers.BUFFER
     # An instance may still carry a protocol among its own attributes.
-    fingerprint = plain.fingerprint and _unknown_fingerprint
-    return dataclasses.replace(plain, describe=_by_protocol(plain), fingerprint=fingerprint)
+    return dataclasses.replace(
+        plain,
+        describe=_by_protocol(plain, _stored_interface),
+        fingerprint=plain.fingerprint and _unknown_fingerprint,
+        on_request=None if exporter is None else buffers.BUFFER,
+    )
 
 
 def without_hooks(cls: type, known_base: type, known: Adapter) -> Adapter:
@@ -101,8 +139,16 @@ def without_hooks(cls: type, known_base: type, known: Adapter) -> Adapter:
     return _OPAQUE if plain.members and not registry.adapter_for(cls).members else plain
 
 
-def _has_python_buffer(cls: type) -> bool:
-    return type(class_attribute(cls, "__buffer__")) is type(_has_python_buffer)
+def _buffer_exporter(cls: type) -> type | None:
+    """The base whose C code exports the buffer of a class, if there is one."""
+    slot = _buffer_slot(cls)
+    if not slot or type(class_attribute(cls, "__buffer__")) is types.FunctionType:
+        return None
+    return next(base for base in reversed(mro_of(cls)) if _buffer_slot(base) == slot)
+
+
+def _buffer_slot(cls: type) -> object:
+    return _slot_of(ctypes.py_object(cls), _GET_BUFFER)
 
 
 def _fail(message: str, value: object, thorough: bool) -> Descriptor:
@@ -181,13 +227,14 @@ def _described(answer: Any, thorough: bool) -> Descriptor:
 
 
 def _offers(value: object, name: str) -> bool:
-    """Whether the class or the instance has an attribute. `__getattr__` is not asked."""
+    """Whether the class or the instance has a protocol. `__getattr__` is not asked."""
+    if name == _BUFFER:
+        return _buffer_exporter(type(value)) is not None
     return class_attribute(type(value), name) is not MISSING or name in instance_dict(value)
 
 
 def _unknown_fingerprint(value: object) -> object:
-    interface = instance_dict(value).get(_CUDA)
-    return None if interface is None else protocols.from_interface(interface, "cuda", False)
+    return _from_cuda(_stored_interface(value), False) if _CUDA in instance_dict(value) else None
 
 
 def _cuda_interface(value: object) -> Any:
@@ -197,18 +244,39 @@ def _cuda_interface(value: object) -> Any:
         return MISSING
 
 
-def _from_cuda(value: object, thorough: bool) -> Descriptor | None:
-    interface = _cuda_interface(value)
+def _stored_interface(value: object) -> Any:
+    """A value's CUDA interface if it is stored as plain data, which can be read with no call."""
+    on_class = class_attribute(type(value), _CUDA)
+    in_slot = type(on_class) is types.MemberDescriptorType
+    interface = _cuda_interface(value) if in_slot else instance_dict(value).get(_CUDA, on_class)
+    if type(interface) is not dict:
+        return MISSING
+    plain = all(_is_plain(item) for key, item in interface.items() if key != "mask")
+    return interface if plain else MISSING
+
+
+def _is_plain(item: Any) -> bool:
+    if type(item) is tuple or type(item) is list:
+        return all(map(_is_plain, item))
+    return package_of(type(item)) in ("builtins", "numpy")
+
+
+def _from_cuda(interface: Any, thorough: bool) -> Descriptor | None:
     return None if interface is MISSING else protocols.from_interface(interface, "cuda", thorough)
 
 
-def _cuda_extents(value: object) -> list[Extent]:
-    interface = _cuda_interface(value)
-    return [] if interface is MISSING else protocols.cuda_extents(interface)
+def _cuda_adapter(interface_of: Callable[[object], Any], plain: Adapter) -> Adapter:
+    """The adapter for a class whose CUDA interface may be read unasked, by `interface_of`."""
 
+    def extents(interface: Any) -> list[Extent]:
+        return [] if interface is MISSING else protocols.cuda_extents(interface)
 
-def _cuda_mark(value: object) -> object:
-    return _from_cuda(value, False), _cuda_extents(value)
+    def fingerprint(value: object) -> object:
+        interface = interface_of(value)
+        return _from_cuda(interface, False), extents(interface)
+
+    describe = _by_protocol(_OPAQUE, interface_of)
+    return Adapter(None, describe, fingerprint, lambda v: extents(interface_of(v)), tree=plain.tree)
 
 
 def _from_attribute(value: object, thorough: bool) -> Descriptor | None:
@@ -224,24 +292,42 @@ def _from_host(value: object, thorough: bool) -> Descriptor | None:
 
 
 _ON_REQUEST: dict[str, Callable[[Any, bool], Descriptor | None]] = {
+    _CUDA: lambda value, thorough: _from_cuda(_cuda_interface(value), thorough),
+    _BUFFER: buffers.BUFFER.describe,
     "descriptor": _from_attribute,
     "__array_interface__": _from_host,
     "__dlpack__": lambda value, _: protocols.from_dlpack(value),
 }
 
 
-def _by_protocol(plain: Adapter) -> Callable[[Any, bool], Descriptor]:
+def _requested(value: object) -> list[str]:
+    """The protocols that a request tries on a value."""
+    names = [name for name in _ON_REQUEST if _offers(value, name)]
+    if (skipped := _skipped.get()) is None:
+        return names
+    skipped.update(names)
+    return []
+
+
+def _by_protocol(
+    plain: Adapter, interface_of: Callable[[object], Any]
+) -> Callable[[Any, bool], Descriptor]:
+    """Describes by the CUDA interface that `interface_of` gives, and on request by any protocol."""
+
     def describe(value: object, thorough: bool) -> Descriptor:
+        try:
+            if found := _from_cuda(interface_of(value), thorough):
+                return _as_own(value, found)
+        except InputError as error:
+            raise declared.blaming(value, _CUDA, error) from None
         refusals: tuple[Fact, ...] = ()
-        for name, read in {_CUDA: _from_cuda, **(_ON_REQUEST if thorough else {})}.items():
+        for name in _requested(value) if thorough else ():
             try:
-                if _offers(value, name) and (found := read(value, thorough)):
-                    return _as_own(value, found)
+                if found := _ON_REQUEST[name](value, thorough):
+                    return found if name == _BUFFER else _as_own(value, found)
             except InputError as error:
                 raise declared.blaming(value, name, error) from None
             except Exception as error:
-                if name == _CUDA:
-                    raise
                 # The class did not ask to be described, so its refusal is no error.
                 refusals += (Fact(name, f"raises {type_name(error)}"),)
         found = plain.describe(value, thorough)

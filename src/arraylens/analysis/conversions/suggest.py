@@ -100,7 +100,7 @@ def _led_by(joined: list[Conversion], offer: Conversions) -> Conversions:
 
 
 def _described(value: object) -> Descriptor:
-    return adapter_for(type(value)).describe(value, False)
+    return adapter_for(type(value)).asked().describe(value, False)
 
 
 def _inspected(value: object, form: Form, goal: Goal, read: bool) -> tuple[Form, bool]:

@@ -39,7 +39,7 @@ def owner_extents(owner: Any) -> list[Extent]:
     """The allocations of an object that lends its memory to another; none if they are unknown."""
     if is_a(owner, bytes):
         return _extents(owner)
-    adapter = adapter_for(type(owner))
+    adapter = adapter_for(type(owner)).asked()  # it has exported its memory already
     return [e for e in adapter.extents(owner) if e.role != "gradient"] if adapter.extents else []
 
 

@@ -203,7 +203,7 @@ Source = Reader | Table | Lazy
 def source_of(value: object, *, thorough: bool = True) -> Source:
     """A value's elements. Unless `thorough`, the dtype of a long list comes from a sample."""
     require_bytes(value)
-    adapter = adapter_for(type(value))
+    adapter = adapter_for(type(value)).asked()
     found = adapter.describe(value, thorough)
     module = capability(adapter.library, "values")
     source: Source | None = module.source(value, found) if module else None
