@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import io
 import json
+import signal
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from arraylens.analysis.report.compare import KINDS
 from arraylens.api.report import diff, load_report
 from arraylens.kernel.batch import script
 from arraylens.kernel.batch.handover import Handover, Stop
+from arraylens.kernel.batch.relay import Signalled
 from arraylens.model.errors import InputError, one_line
 from arraylens.model.report import Scope
 from arraylens.reports import document_for, files, markdown
@@ -21,7 +23,7 @@ from arraylens.reports.files import disk
 from arraylens.reports.outline import name_text, receipt
 from arraylens.reports.report import Report
 
-FINE, NOT_FINE, TROUBLE, INTERRUPTED = 0, 1, 2, 130
+FINE, NOT_FINE, TROUBLE = 0, 1, 2
 
 _REPORT = """\
 Run a notebook or a script, and save a report of its variables: dtypes, shapes,
@@ -67,11 +69,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         status: int = options.run(options)
     except KeyboardInterrupt:
-        return INTERRUPTED
+        return _die_of(signal.SIGINT)
+    except Signalled as signalled:
+        return _die_of(signalled.number)
     except Exception as error:  # left alone it would give status 1, which means "different"
         _say(str(error) if isinstance(error, InputError) else one_line(error))
         return TROUBLE
     return status
+
+
+def _die_of(number: int) -> int:
+    """End by a signal, as Python would, so that a shell's loop or a scheduler sees the cause."""
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    return 128 + number  # a container's first process does not die of its own signal
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,17 +1,21 @@
 """The command line, with real kernels and real child processes."""
 
+import contextlib
 import functools
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
 import termios
+import time
 import types
 from pathlib import Path
 
 import nbformat
 import numpy as np
+import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
@@ -201,6 +205,220 @@ def test_a_failing_line_is_named_and_the_state_so_far_is_saved(last, said, names
     assert err.startswith(f"arraylens: s.py: {said}")
     assert list(arraylens.load_report("r.json").variables) == names
     assert "SECRET" not in Path("r.json").read_text()
+
+
+REPORT = (sys.executable, "-m", "arraylens", "report", "-q", "-o", "r.json")
+
+COUNTED = """
+import numpy as np
+class Counted:
+    calls = 0
+    def count(self):
+        Counted.calls += 1
+        return np.zeros(3).__array_interface__
+    __array_interface__ = __cuda_array_interface__ = descriptor = property(count)
+x = Counted()
+inside = {"x": x, "a": np.zeros(1)}
+"""
+
+PROGRAMS = {
+    "protocols": f"{COUNTED}import atexit\natexit.register(lambda: print(x.calls))\nprint(x.calls)",
+    "lazy image": """
+from PIL import Image
+Image.new("RGB", (80, 80)).save("a.jpg")
+image = Image.open("a.jpg")
+image.draft("RGB", (10, 10))
+print(image.size)
+""",
+    "forks": """
+import atexit, os, sys
+atexit.register(print, "handler", flush=True)
+for ending in ("sys.exit(3)", "sys.exit('why')", "1 / 0", "pass"):
+    if os.fork() == 0:
+        exec(ending)
+        break
+    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+else:
+    print("parent")
+""",
+    "multiprocessing": """
+import multiprocessing
+def square(n): return n * n
+if __name__ == "__main__":
+    for method in ("fork", "spawn"):
+        with multiprocessing.get_context(method).Pool(1) as pool:
+            print(pool.map(square, [2, 3]), flush=True)
+    multiprocessing.get_context("spawn").Process(target=print, args=["never joined"]).start()
+""",
+    "order of the exit": """
+import atexit, threading
+from concurrent.futures import ThreadPoolExecutor
+def late():
+    threading.main_thread().join()
+    print("thread")
+atexit.register(print, "first registered")
+threading.Thread(target=late).start()
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+idle = ThreadPoolExecutor()
+idle.submit(int)
+atexit.register(print, "last registered")
+""",
+    "main module": """
+print({name: type(value).__name__ for name, value in sorted(globals().items())})
+import json, signal
+print(json.ours, signal.pthread_sigmask(signal.SIG_BLOCK, []), signal.getsignal(signal.SIGTERM))
+import msgspec
+unknown = msgspec.Raw(b"1")
+done = True
+""",
+    "lifetimes": """
+import gc, weakref, numpy as np
+gc.disable()
+class Box: pass
+box = Box()
+box.items = [np.zeros(3), {"k": np.zeros(2)}]
+nested = {"box": box, "items": box.items}
+alive = [weakref.ref(value) for value in (box, box.items[0])]
+del box, nested
+print([ref() for ref in alive], gc.isenabled())
+""",
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_script_prints_what_it_does_under_python(name):
+    Path("s.py").write_text(PROGRAMS[name])
+    if name == "main module":
+        Path("json.py").write_text("ours = True")
+        Path("email.py").write_text("print('never imported')")
+    plain, reported = (
+        subprocess.run([*command, "s.py"], capture_output=True, text=True)
+        for command in ([sys.executable], [sys.executable, "-P", *REPORT[1:]])
+    )
+    assert (plain.returncode, bool(plain.stdout)) == (0, True), plain.stderr
+    assert (reported.returncode, reported.stdout, reported.stderr) == (
+        0,
+        plain.stdout,
+        plain.stderr,
+    )
+    assert arraylens.load_report("r.json").failure is None
+
+
+def test_only_a_notebooks_last_report_calls_a_protocol(run):
+    notebook(COUNTED, "y = 1", "assert x.calls == 0")
+    assert run("report n.ipynb -o r.json -q") == (0, "", "")
+    assert arraylens.load_report("r.json").variables["x"].shape == (3,)
+
+
+def test_a_scripts_report_calls_the_protocols(run):
+    Path("s.py").write_text(COUNTED)
+    assert run("report s.py -o r.json -q") == (0, "", "")
+    assert arraylens.load_report("r.json").variables["x"].shape == (3,)
+
+
+@pytest.mark.parametrize(("last", "status"), [("", 0), ("1 / 0", 1), ("raise SystemExit", 0)])
+def test_the_report_follows_the_threads_and_precedes_the_exit_handlers(last, status, run):
+    Path("s.py").write_text(
+        "import atexit, threading\nfrom concurrent.futures import ThreadPoolExecutor\n"
+        "out = []\natexit.register(out.clear)\n"
+        "threading.Thread(target=lambda: (threading.main_thread().join(), out.append(1))).start()\n"
+        f"ThreadPoolExecutor().submit(lambda: (threading.Event().wait(0.5), out.append(2)))\n{last}"
+    )
+    assert run("report s.py -o r.json")[0] == status
+    assert arraylens.load_report("r.json").variables["out"].shape == (2,)
+
+
+def test_a_fork_that_outlives_the_script_saves_nothing(run):
+    Path("s.py").write_text(
+        "import atexit, os\nif os.fork() == 0:\n    child = 1\nelse:\n    parent = 1\n"
+        "    atexit.register(os.wait)\n"
+    )
+    assert run("report s.py -o r.json -q") == (0, "", "")
+    assert list(arraylens.load_report("r.json").variables) == ["parent"]
+
+
+def test_a_scripts_own_excepthook_runs_and_a_death_at_exit_is_a_failure(run):
+    Path("s.py").write_text("import sys\nsys.excepthook = lambda *e: print(repr(e[1]))\nx = {}[1]")
+    assert run("report s.py -o r.json -q")[:2] == (1, "KeyError(1)\n")
+    Path("s.py").write_text("import atexit, os\natexit.register(os._exit, 3)\nx = 1")
+    assert run("report s.py -o r.json -q") == (
+        1,
+        "",
+        "arraylens: s.py: its exit ended the process.\n",
+    )
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_over(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@contextlib.contextmanager
+def waiting(source, setup=""):
+    """The command, once its code waits for a file `go`. It must leave no process behind."""
+    code = f"import os, signal, time\n{setup}\nopen('ready', 'w').close()\n"
+    code += "while not os.path.exists('go'): time.sleep(0.01)\n"
+    notebook(code, "done = True")
+    Path("s.py").write_text(f"{code}done = True")
+    Path("temporary").mkdir()
+    environment = os.environ | {"TMPDIR": str(Path("temporary").absolute())}
+    # The test run itself may ignore some signals, as under nohup.
+    reset = "import os, signal, sys\nfor n in 1, 2, 15: signal.signal(n, signal.SIG_DFL)\n"
+    line = [sys.executable, "-c", f"{reset}os.execv(sys.executable, sys.argv[1:])", *REPORT, source]
+    command = subprocess.Popen(line, env=environment, start_new_session=True)
+    try:
+        wait_until(Path("ready").exists)
+        children = psutil.Process(command.pid).children(recursive=True)
+        yield command
+        wait_until(lambda: all(map(is_over, children)))
+    finally:
+        Path("go").touch()
+        command.wait()
+
+
+@pytest.mark.parametrize("source", ["s.py", "n.ipynb"])
+@pytest.mark.parametrize(
+    ("send", "number"),
+    [
+        *((os.kill, n) for n in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGKILL)),
+        (os.killpg, signal.SIGINT),
+    ],
+)
+def test_a_signal_ends_the_code_and_then_the_command(source, send, number):
+    with waiting(source) as command:
+        send(command.pid, number)
+        assert command.wait(120) == -number
+    assert not Path("r.json").exists()
+    assert number == signal.SIGKILL or not os.listdir("temporary")
+
+
+@pytest.mark.parametrize(
+    ("source", "send", "number"),
+    [
+        *(("s.py", s, n) for s in (os.kill, os.killpg) for n in (signal.SIGINT, signal.SIGTERM)),
+        ("n.ipynb", os.killpg, signal.SIGTERM),
+    ],
+)
+def test_code_that_handles_a_signal_gets_it_once_and_runs_on(source, send, number):
+    setup = (
+        f"got = []\nsignal.signal({number}, lambda *_: (got.append(1), open('got', 'w').close()))\n"
+        "signal.signal(signal.SIGUSR1, lambda *_: open('go', 'w').close())"
+    )
+    with waiting(source, setup) as command:
+        send(command.pid, number)
+        wait_until(Path("got").exists)
+        command.send_signal(signal.SIGUSR1)  # which would be relayed behind any second copy
+        assert command.wait(120) == 0
+    variables = arraylens.load_report("r.json").variables
+    assert (variables["got"].shape, "done" in variables) == ((1,), True)
 
 
 def test_a_script_that_keeps_everything_in_a_function_is_told_why_its_report_is_empty(run):

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from arraylens.kernel.shell import Namespace, namespace_or_default
 from arraylens.kernel.snapshot import existing, take
+from arraylens.libraries import hooks
 from arraylens.model.errors import InputError, one_line
 from arraylens.model.record import Record, encode
 from arraylens.model.report import Scope
@@ -94,6 +95,11 @@ class Handover:
     def __init__(self, folder: str) -> None:
         self.folder = folder
 
+    @property
+    def fulfilled(self) -> bool:
+        """Whether the last report has been written."""
+        return Path(self.folder, "report.json").exists()
+
     def order(self, scope: Scope) -> None:
         """Say what the report is to hold."""
         self._put_notes(_Notes(scope))
@@ -106,17 +112,22 @@ class Handover:
         """Note that the run ended early, unless it already had."""
         self._note(stop=self._notes().stop or stop)
 
-    def lost(self, event: str) -> None:
-        """Note that the process ended in the step that it last reached, if it owed a report."""
-        if not Path(self.folder, "report.json").exists():
-            self.stopped(Stop(self._notes().at, event))
+    def ended(self, status: int) -> None:
+        """Note the step in which a script's process died, if it did, or if it owes a report."""
+        if status or not self.fulfilled:
+            self.stopped(Stop(self._notes().at, ending("process", status)))
 
-    def checkpoint(self, place: str, namespace: Namespace | None = None) -> None:
-        """In the user's process: save the state before a step, in case the process ends in it."""
-        with contextlib.suppress(Exception):  # the last report tells of any trouble
+    def checkpoint(self, place: str, namespace: Namespace | None = None) -> bool:
+        """In the user's process: save the state before a step, in case the process ends in it.
+
+        No array protocol is called. Returns whether any value has one that a report would call.
+        """
+        # The last report tells of any trouble.
+        with hooks.protocols_skipped() as skipped, contextlib.suppress(Exception):
             scope = replace(self._notes().scope, statistics=False)
             self._put("checkpoint.json", encode(_report(namespace, scope, finished=False)))
             self._note(saved_before=place)
+        return bool(skipped)
 
     def fulfil(self, namespace: Namespace | None = None) -> None:
         """In the user's process: write the report, or the reason that there is none."""

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import queue
+import signal
 import subprocess
 import tempfile
 import time
@@ -15,6 +16,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
 from arraylens.kernel.batch.handover import ending
+from arraylens.kernel.batch.relay import Signalled, relaying
 from arraylens.model.errors import InputError
 
 START_SECONDS = 60
@@ -37,10 +39,11 @@ class Outcome(NamedTuple):
 
 
 class Kernel(NamedTuple):
-    """A running kernel."""
+    """A running kernel, and the signals that have been relayed to it."""
 
     manager: KernelManager
     client: BlockingKernelClient
+    signals: set[int]
 
     def execute(self, code: str, timeout: float | None = None, cell: bool = False) -> Outcome:
         """Run code to its end. Unless it is a `cell`, it leaves no trace and fires no hooks."""
@@ -50,10 +53,12 @@ class Kernel(NamedTuple):
             with contextlib.suppress(queue.Empty):
                 reply = self.client.get_shell_msg(timeout=_POLL_SECONDS)
                 if reply["parent_header"].get("msg_id") == sent:
+                    if signal.SIGINT in self.signals:  # an idle kernel would have ignored it
+                        raise Signalled(signal.SIGINT)
                     content = reply["content"]
                     return Outcome(content.get("ename"), content.get("evalue", ""), late)
             if not self.manager.is_alive():
-                process = getattr(self.manager.provisioner, "process", None)
+                process = _process_of(self.manager)
                 raise KernelLostError(ending("kernel", process and process.returncode))
             if time.monotonic() > deadline:
                 if late:
@@ -75,6 +80,7 @@ def started(name: str, folder: Path) -> Iterator[Kernel]:
                 stdout=subprocess.DEVNULL,
                 stderr=log,
             )
+            signals = stack.enter_context(relaying(_process_of(manager)))
             stack.callback(manager.shutdown_kernel)
             client = manager.blocking_client()
             client.start_channels(stdin=False, hb=False, control=False)
@@ -85,7 +91,12 @@ def started(name: str, folder: Path) -> Iterator[Kernel]:
             *_, cause = str(error), *log.read().strip().splitlines()
             raise InputError(f"the kernel {name!r} did not start: {cause}") from None
         client.iopub_channel.close()  # nobody reads the outputs, so they must not pile up
-        yield Kernel(manager, client)
+        yield Kernel(manager, client, signals)
+
+
+def _process_of(manager: KernelManager) -> subprocess.Popen[bytes] | None:
+    """The kernel's process, unless it runs on another machine."""
+    return getattr(manager.provisioner, "process", None)
 
 
 def _checked_specs(name: str) -> KernelSpecManager:
