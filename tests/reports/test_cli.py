@@ -233,9 +233,9 @@ print(image.size)
     "forks": """
 import atexit, os, sys
 atexit.register(print, "handler", flush=True)
-for ending in ("sys.exit(3)", "sys.exit('why')", "1 / 0", "pass"):
+for ending in (lambda: sys.exit(3), lambda: sys.exit("why"), lambda: 1 / 0, lambda: None):
     if os.fork() == 0:
-        exec(ending)
+        ending()
         break
     print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
 else:
