@@ -239,7 +239,7 @@ for ending in (lambda: sys.exit(3), lambda: sys.exit("why"), lambda: 1 / 0, lamb
         break
     print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
 else:
-    print("parent")
+    print(who := "parent")
 """,
     "multiprocessing": """
 import multiprocessing

@@ -59,7 +59,7 @@ class Kernel(NamedTuple):
                     return Outcome(content.get("ename"), content.get("evalue", ""), late)
             if not self.manager.is_alive():
                 process = _process_of(self.manager)
-                raise KernelLostError(ending("kernel", process and process.returncode))
+                raise KernelLostError(ending("kernel", process.returncode if process else None))
             if time.monotonic() > deadline:
                 if late:
                     raise KernelLostError(f"ran for more than {timeout:g} s, and would not stop")
