@@ -47,6 +47,7 @@ OWN = {
         {a}[[0, 2]] | {a}[:, [[0], [1]]] | np.split({a}, 2, {axis})[1]
         np.unique({a}) | np.argwhere({a}) | np.where({a})[0] | np.random.normal(0, 1, {shape})
     """,
+    "cupy": LIKE_NUMPY + "{a}[[0, 9]] | {a}[:, [[0], [-9]]] | {a}.take({b}.astype(int))",
     "jnp": LIKE_NUMPY + "{a}.at[{key}].add({b})",
     "torch": """
         {a}.view({shape}) | {a}.view(-1) | {a}.expand({shape}) | {a}.t() | {a}.contiguous()
@@ -182,7 +183,7 @@ def expression(random, alias, depth, shapes):
     binary = random.choice(("{a} @@ {b}", "{a} @@ {b}", "{a} @@ {scalar}", "{scalar} @@ {a}"))
     form = binary.replace("@@", random.choice(OPERATORS))
     if random.random() < 0.75:
-        form = random.choice(forms(SHARED + OWN[alias.replace("cupy", "jnp")]))
+        form = random.choice(forms(SHARED + OWN[alias]))
     return form.format_map(_Blanks(random, alias, depth, shapes))
 
 

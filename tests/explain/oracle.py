@@ -21,6 +21,15 @@ def really(source, namespace):
     return eval(ast.unparse(target), namespace) if isinstance(target, ast.Name) else ...
 
 
+def error_of(source, namespace):
+    """What really running it raises, if anything."""
+    try:
+        really(source, dict(namespace))
+    except Exception as error:
+        return error
+    return None
+
+
 def addresses(value):
     extents = adapter_for(type(value)).extents
     return {extent.address for extent in extents(value)} if extents else set()
@@ -80,14 +89,14 @@ class Tally:
     def __init__(self):
         self.counts, self.wrong, self.unknown = collections.Counter(), [], collections.Counter()
 
-    def check(self, source, namespace):
+    def check(self, source, namespace, run_in=None):
         found = explain(source, namespace)
         self.counts["unknown" if found.unknown else "error" if found.error else "result"] += 1
         if found.unknown:
             self.unknown[found.unknown] += 1
             return
         operands = {name: describe(namespace[name]) for name in "xyz" if name in namespace}
-        if problem := disagreement(found, namespace):
+        if problem := disagreement(found, run_in or namespace):
             layouts = {
                 name: (str(d.dtype), d.shape, d.strides, d.library) for name, d in operands.items()
             }

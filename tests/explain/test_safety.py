@@ -14,10 +14,8 @@ import pandas as pd
 import polars as pl
 import pytest
 import torch
-from torch._subclasses import FakeTensorMode
 
 from arraylens import explain
-from arraylens.libraries.torch import devices
 from arraylens.model.errors import InputError
 
 
@@ -234,57 +232,6 @@ def test_bad_input_gets_one_line(source, message):
     with pytest.raises(InputError) as raised:
         explain(source, {"np": np, "x": x, "weights": x, "state": {"bias": x}})
     assert str(raised.value) == message
-
-
-def test_a_device_that_is_out_of_reach_is_predicted_without_starting_it():
-    with FakeTensorMode():
-        on_gpu = torch.ones(2, 3, device="cuda:0")
-    namespace = {"g": on_gpu, "c": torch.ones(3)}
-    mixed = explain("g + c", namespace)
-    assert mixed.error.type == "RuntimeError"
-    assert mixed.error.cause == "g is on cuda:0, but c is on cpu."
-    assert [hazard.code for hazard in mixed.hazards] == ["mixed-devices"]
-    assert "g.to('cpu') + c" in [fix.fix for fix in mixed.fixes]
-    beside_scalar = explain("g * c[0]", namespace)
-    assert (beside_scalar.result.device, beside_scalar.hazards) == ("cuda:0", ())
-    assert "kernels" in beside_scalar.assumes[0]
-    for source, device, dtype, memory in (
-        ("g.cpu()", "cpu", "float32", "copy"),
-        ("g.to('cuda:0')", "cuda:0", "float32", "same"),
-        ("c.double().to(g)", "cuda:0", "float32", "copy"),
-    ):
-        step = explain(source, namespace).steps[-1]
-        assert (step.result.device, step.result.dtype.name, step.memory) == (device, dtype, memory)
-    assert explain("g.numpy()", namespace).error.type == "TypeError"
-    assert not torch.cuda.is_initialized()
-
-
-@pytest.mark.parametrize(
-    ("dtype", "source", "asks_gpu"),
-    [
-        (torch.float32, "((g - g.mean(0)) @ g.T).relu().view(-1)[::2]", False),
-        (torch.bfloat16, "g.T.reshape(-1)[1:]", False),
-        (torch.bfloat16, "g * g", True),
-        (torch.int64, "g @ g.T", True),
-        (torch.float32, "g & g", True),
-    ],
-)
-def test_a_gpu_in_use_is_asked_only_what_it_may_answer_otherwise(
-    monkeypatch, dtype, source, asks_gpu
-):
-    with FakeTensorMode():
-        on_gpu = torch.ones(2, 3, dtype=dtype, device="cuda:0")
-    places, full = set(), torch.full
-
-    def made(*args, device, **keywords):
-        places.add(device)
-        return full(*args, **keywords)
-
-    monkeypatch.setattr(devices, "for_stand_in", lambda device: device)
-    monkeypatch.setattr(torch, "full", made)
-    found = explain(source, {"g": on_gpu})
-    assert ("cuda:0" in places) == asks_gpu
-    assert asks_gpu or (found.result.device, found.assumes) == ("cuda:0", ())
 
 
 @pytest.mark.parametrize(

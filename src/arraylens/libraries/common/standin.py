@@ -57,6 +57,11 @@ COMPUTING = frozenset(
 COMBINING = ("elementwise", "matmul", "contract", "join")
 """The families whose operands must agree in shape and device, and are promoted to one dtype."""
 
+_DEVICE_SAFE = frozenset(
+    {"elementwise", "reduce", "matmul", "contract", "layer", "join", "cast", "create", "range"}
+    | {"arrange", "reshape", "broadcast", "window"}
+)
+
 TEXT = frozenset({"string", "bytes"})
 """The kinds of dtype that hold text."""
 
@@ -182,6 +187,14 @@ class Call:
         """The call written out, which names a length that only its values give."""
         named = (f"{keyword}={term.source}" for keyword, term in self.keywords.items())
         return f"{self.name}({', '.join([*(term.source for term in self.arguments), *named])})"
+
+    @property
+    def is_device_safe(self) -> bool:
+        """Whether its kernels neither use an element as an address nor assert on its value.
+
+        Either could end a CUDA context. Losses broadcast like arithmetic, but check their inputs.
+        """
+        return self.family in _DEVICE_SAFE and not self.name.endswith(("_entropy", "_loss"))
 
     def option(self, *keywords: str, position: int | None = None, default: Any = None) -> Any:
         """The value of a constant that is given by one of these keywords, or by position.

@@ -40,6 +40,10 @@ def _around(call: Call, predict: Predict) -> Term:
         raise UnpredictableError("Making a first CuPy array may start CUDA.")
     if len(devices) > 1:
         raise UnpredictableError("CuPy would turn on peer access between the devices.")
+    # CuPy never asserts. It wraps each index into range, which an empty axis does not have.
+    is_sliced = call.family == "index" and len(call.operands) == 1
+    if not (call.is_device_safe or is_sliced) and any(0 in t.shape for t in call.operands):
+        raise UnpredictableError("On an empty array, CuPy's kernel could read outside its memory.")
     return predict(call)
 
 

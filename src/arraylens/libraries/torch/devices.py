@@ -1,10 +1,11 @@
-"""Predictions that involve a device, made without ever starting one.
+"""Predictions that involve a device, made without ever starting one or making it assert.
 
-A GPU has other kernels than the CPU, so stand-ins go there for an operation that could show it, but
-only where the user already has memory. For any other device they stay on the CPU, and the
-explanation says what that assumes.
+Stand-ins lie on the CPU. A GPU has other kernels, so they go there for an operation that could show
+it, but only for one that cannot assert, and only where the user already has memory. Otherwise
+torch's rules for mixing devices are applied here, and the explanation says what it assumes.
 """
 
+import contextlib
 from typing import Any
 
 import torch
@@ -21,7 +22,15 @@ from arraylens.libraries.common.standin import (
     pretending,
 )
 
+_HOST = ("cpu", "meta")
 _MOVES = ("to", "cpu", "cuda", "type_as")
+
+_ONE_DEVICE = ("lookup", "compute", "linalg", "filter", "layer")
+"""Beside COMBINING, the families whose tensors must all be on one device, if they have axes."""
+
+_CALCULATING = {*COMPUTING, "lookup"}
+
+_ASSERTS = "On {} this can be a device-side assert, after which the kernel must be restarted."
 
 _FLOATS = {torch.float32, torch.float64}
 _ARITHMETIC = {"elementwise": {*_FLOATS, torch.int64}, "reduce": _FLOATS, "matmul": _FLOATS}
@@ -40,43 +49,63 @@ _COPIED = {
 
 def for_stand_in(device: str | None) -> str:
     """Where to put the stand-in for a tensor on this device."""
-    if device in ("cpu", "meta"):
+    if device and device in _HOST:
         return device
     started = device and device.startswith("cuda") and torch.cuda.is_initialized()
     return device if device and started and torch.cuda.memory_reserved(device) else "cpu"
 
 
 def predict_across(call: Call, tensors: list[Term], predict: Predict) -> Term:
-    """Predict a call whose operands, or whose result, may be out of reach."""
-    away = [t for t in tensors if for_stand_in(t.found.device) != t.found.device]
-    if not away and call.name not in _MOVES and "device" not in call.keywords:
-        return _on_cpu(call, tensors, predict) or predict(call)
+    """Predict a call whose operands, or whose result, may be on a device."""
+    remote = [term for term in tensors if term.found.device not in _HOST]
+    # Where another library's array is indexed, a tensor is only converted.
+    is_safe = call.is_device_safe or (call.family == "index" and call.arguments[0] not in tensors)
+    away = [t for t in remote if not is_safe or for_stand_in(t.found.device) != t.found.device]
     source = tensors[0].found.device if tensors else "cpu"
     target = _destination(call, tensors)
-    if target is None and not away:
-        return predict(call)
+    if target is None and away:
+        return _without_device(call, tensors, away[0], predict)
     if target is None:
-        target = _common_device(call, tensors, away[0])
-    elif {source, target} <= {"cpu", "meta"} or _is_absent(target, away):
+        if remote and _is_alike_everywhere(call, tensors):
+            # The GPU may take what the CPU refuses, or refuse it in other words.
+            with contextlib.suppress(WouldRaiseError):
+                return _placed(_on_cpu(call, remote, predict), source)
         return predict(call)
-    else:
-        call = _staying(call, source, copy=target != source)
-        if target != source and call.operands:
-            call.note = f"It moves from {source} to {target}, which copies."
-    return _placed(predict(call), target)
+    if not remote and (target in _HOST or _is_absent(target)):
+        return predict(call)
+    call = _staying(call, source, copy=target != source)
+    if target != source and call.operands:
+        call.note = f"It moves from {source} to {target}, which copies."
+    return _placed(_on_cpu(call, remote, predict), target)
 
 
-def _on_cpu(call: Call, tensors: list[Term], predict: Predict) -> Term | None:
-    """The result for tensors on one GPU, if the CPU gives the same. No kernel is launched."""
-    device = tensors[0].found.device if tensors else None
-    if device in (None, "cpu", "meta") or not _is_alike_everywhere(call, tensors):
-        return None
+def _on_cpu(call: Call, tensors: list[Term], predict: Predict) -> Term:
+    """The result with the stand-ins of these tensors on the CPU. No kernel is launched."""
+    with pretending({term: {"found": replace(term.found, device="cpu")} for term in tensors}):
+        return predict(call)
+
+
+def _without_device(call: Call, tensors: list[Term], away: Term, predict: Predict) -> Term:
+    """The result of a call that the device of the tensor `away` is not asked about."""
+    _check_libraries(call, away)
+    device = _index_device(call) if call.family == "index" else _common_device(call, tensors, away)
+    if call.family in _CALCULATING:
+        if torch._C._is_any_autocast_enabled():
+            raise UnpredictableError(f"Only the real {device} can show what autocast does to this.")
+        call.assumes.append(f"{device} has the kernels that the CPU has.")
     try:
-        with pretending({term: {"found": replace(term.found, device="cpu")} for term in tensors}):
-            result = predict(call)
-    except WouldRaiseError:
-        return None  # the GPU may take it, or refuse it in other words
+        result = _on_cpu(call, [t for t in tensors if t.found.device not in _HOST], predict)
+    except WouldRaiseError as refusal:
+        if call.note and refusal.type == "IndexError" and _asserts(call, device):
+            refusal.cause = f"{call.note} {_ASSERTS.format(device)}"
+        raise
     return _placed(result, device)
+
+
+def _asserts(call: Call, device: str | None) -> bool:
+    """Whether the index that is out of range is in a list, which only a CUDA kernel checks."""
+    is_listed = any(term.is_python and term.kind == "int" for term in _positions(call))
+    return is_listed and str(device).startswith("cuda")
 
 
 def _is_alike_everywhere(call: Call, tensors: list[Term]) -> bool:
@@ -87,9 +116,7 @@ def _is_alike_everywhere(call: Call, tensors: list[Term]) -> bool:
     dtypes = {term.state.dtype for term in tensors}
     if call.family in _ARITHMETIC:
         return "dtype" not in call.keywords and dtypes <= _ARITHMETIC[call.family]
-    return (
-        call.family in ("arrange", "reshape", "broadcast", "window", "index") and dtypes <= _COPIED
-    )
+    return call.family in ("arrange", "reshape", "broadcast", "window") and dtypes <= _COPIED
 
 
 def _placed(result: Term, device: str | None) -> Term:
@@ -99,9 +126,9 @@ def _placed(result: Term, device: str | None) -> Term:
     return result
 
 
-def _is_absent(target: str, away: list[Term]) -> bool:
+def _is_absent(target: str) -> bool:
     """Whether this build of torch has no such device, so that asking for it only raises."""
-    return target.startswith("cuda") and not away and not torch.backends.cuda.is_built()
+    return target.startswith("cuda") and not torch.backends.cuda.is_built()
 
 
 def _names_device(term: Term) -> bool:
@@ -116,7 +143,7 @@ def _destination(call: Call, tensors: list[Term]) -> str | None:
             return tensors[1].found.device
         given = [term.value for term in call.arguments[1:2] if _names_device(term)]
         asked = given[0] if given else call.name if call.name in ("cpu", "cuda") else None
-    if "device" in call.keywords and (call.owner == "torch" or call.arguments[0] in tensors):
+    if "device" in call.keywords and (call.owner or call.arguments[0].library) == "torch":
         asked = call.keywords["device"].value
     if asked is None:
         return None
@@ -124,7 +151,7 @@ def _destination(call: Call, tensors: list[Term]) -> str | None:
         device = torch.device("cuda", asked) if type(asked) is int else torch.device(asked)
     except (RuntimeError, TypeError) as error:
         raise WouldRaiseError(type(error).__name__, str(error)) from None
-    if device.type in ("cpu", "meta"):
+    if device.type in _HOST:
         return device.type
     if device.type != "cuda":
         if not any(str(t.found.device).startswith(device.type) for t in tensors):
@@ -160,30 +187,66 @@ def _staying(call: Call, source: str | None, copy: bool) -> Call:
     return call
 
 
-def _common_device(call: Call, tensors: list[Term], away: Term) -> str | None:
-    """The device of a result, by torch's rule that only a 0-d CPU tensor may go anywhere."""
+def _check_libraries(call: Call, away: Term) -> None:
+    """Refuse to hand a tensor on a device to another library. Any host array may index it."""
     device = away.found.device
+    others = [term for term in call.arrays if term.library != "torch"]
+    if call.family == "index" and call.arguments[0] not in others:
+        others = [term for term in others if term.found.device != "cpu"]
     if call.name == "numpy":
         message = f"can't convert {device} device type tensor to numpy"
         if "force" not in call.keywords:
             raise WouldRaiseError("TypeError", message, f"{away.source} is not on the CPU.")
-    elif call.owner not in (None, "torch") or any(
-        not term.is_python and term.library != "torch" for term in call.operands
-    ):
+    elif others or call.owner not in (None, "torch"):
         raise UnpredictableError(f"Only the real {device} can show how it mixes with other arrays.")
+
+
+def _common_device(call: Call, tensors: list[Term], away: Term) -> str | None:
+    """The device of a result, by torch's rule that only a 0-d CPU tensor may go anywhere."""
     for term in tensors:
-        free = term.found.device == "cpu" and (
-            term.is_index or (not term.shape and call.family == "elementwise")
-        )
-        if term.found.device == device or (free and term is not call.target):
-            continue
-        if call.family not in COMBINING:
-            raise UnpredictableError(f"Only the real {device} can show whether this mixes devices.")
-        raise WouldRaiseError(
-            "RuntimeError",
-            "Expected all tensors to be on the same device, but found at least two devices, "
-            f"{device} and {term.found.device}!",
-        )
-    if call.family in COMPUTING:
-        call.assumes.append(f"{device} has the kernels that the CPU has, and autocast is off.")
-    return device
+        free = term.found.device == "cpu" and not term.shape and call.family == "elementwise"
+        if term.found.device != away.found.device and not (free and term is not call.target):
+            is_sure = call.family in COMBINING or (call.family in _ONE_DEVICE and bool(term.shape))
+            raise _mixture(away, term, is_sure)
+    return away.found.device
+
+
+def _positions(call: Call) -> list[Term]:
+    """The parts of an index's key that a kernel reads. A single integer is read on the host."""
+    return [term for term in call.operands if term.is_index and (term.shape or term.kind == "bool")]
+
+
+def _index_device(call: Call) -> str | None:
+    """The device of the tensor that is indexed. Positions may be there, or on the CPU."""
+    base, positions = call.arguments[0], _positions(call)
+    for term in positions:
+        if term.library == "torch" and term.found.device not in ("cpu", base.found.device):
+            raise WouldRaiseError(
+                "RuntimeError",
+                "indices should be either on cpu or on the same device as the indexed tensor "
+                f"({base.found.device})",
+                _apart(base, term),
+            )
+    value = call.arguments[-1]
+    # Assigning to a slice copies from any device.
+    if call.target and positions and value.library == "torch":
+        is_number = value.found.device == "cpu" and not value.shape
+        if value.found.device != base.found.device and not is_number:
+            raise _mixture(base, value, is_sure=value.found.size != 1)
+    return base.found.device
+
+
+def _mixture(first: Term, second: Term, is_sure: bool) -> Exception:
+    """The error for two tensors on different devices, if torch is sure to refuse them."""
+    ours, theirs = first.found.device, second.found.device
+    if not is_sure:
+        return UnpredictableError(f"Only the real {ours} can show whether this mixes devices.")
+    found = f"found at least two devices, {ours} and {theirs}!"
+    return WouldRaiseError(
+        "RuntimeError", f"Expected all tensors to be on the same device, but {found}"
+    )
+
+
+def _apart(first: Term, second: Term) -> str:
+    ours, theirs = (f"{term.source} is on {term.found.device}" for term in (first, second))
+    return f"{ours}, but {theirs}."

@@ -1,7 +1,8 @@
 """Asks the real kernels what fake tensors do not: whether they take these dtypes and devices.
 
 Each operator is applied to real tensors of one element. Only those known to check their shapes
-are, since a kernel that trusts its caller could read past so small a tensor.
+are, since a kernel that trusts its caller could read past so small a tensor. A GPU is given
+only what cannot assert there, which would end its context. The CPU answers for the rest.
 """
 
 import re
@@ -13,19 +14,25 @@ from arraylens.libraries.common.standin import UnpredictableError
 from arraylens.libraries.torch.devices import for_stand_in
 from arraylens.libraries.torch.tensors import for_real
 
-_CHECKED = frozenset(
+_DEVICE_SAFE = frozenset(
     """_adaptive_avg_pool2d _adaptive_avg_pool3d _batch_norm_no_update _batch_norm_with_update
     _log_softmax _native_batch_norm_legit _native_batch_norm_legit_no_training _prelu_kernel
     _safe_softmax _scaled_dot_product_flash_attention_for_cpu _softmax adaptive_max_pool2d addbmm
-    addmm addmv amax amin argmax argmin avg_pool2d avg_pool3d baddbmm binary_cross_entropy
-    binary_cross_entropy_with_logits bmm cat convolution copy cudnn_batch_norm cumsum dot elu
-    embedding fill gather gelu grid_sampler_2d hardsigmoid hardswish hardtanh huber_loss index
-    index_add index_put index_select leaky_relu linalg_vector_norm log_sigmoid_forward masked_fill
-    max max_pool2d_with_indices max_pool3d_with_indices mean min mm mse_loss mv native_batch_norm
-    native_group_norm native_layer_norm nll_loss2d_forward nll_loss_forward prod reflection_pad1d
-    reflection_pad2d replication_pad1d replication_pad2d scatter scatter_add silu smooth_l1_loss
-    softplus sort stack std sum topk upsample_bicubic2d upsample_bilinear2d upsample_linear1d
-    upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_trilinear3d var where
+    addmm addmv amax amin argmax argmin avg_pool2d avg_pool3d baddbmm
+    binary_cross_entropy_with_logits bmm cat convolution copy cudnn_batch_norm cumsum dot elu fill
+    gelu hardsigmoid hardswish hardtanh huber_loss leaky_relu linalg_vector_norm log_sigmoid_forward
+    masked_fill max max_pool2d_with_indices max_pool3d_with_indices mean min mm mse_loss mv
+    native_batch_norm native_group_norm native_layer_norm prod reflection_pad1d reflection_pad2d
+    replication_pad1d replication_pad2d silu smooth_l1_loss softplus sort stack std sum topk
+    upsample_bicubic2d upsample_bilinear2d upsample_linear1d upsample_nearest1d upsample_nearest2d
+    upsample_nearest3d upsample_trilinear3d var where
+    """.split()  # noqa: SIM905
+)
+"""The operators, beside pointwise ones, that neither index by an element nor assert on one."""
+
+_CHECKED = _DEVICE_SAFE | frozenset(
+    """binary_cross_entropy embedding gather grid_sampler_2d index index_add index_put index_select
+    nll_loss2d_forward nll_loss_forward scatter scatter_add
     """.split()  # noqa: SIM905
 )
 _SHRUNK = {
@@ -51,15 +58,20 @@ def check(operator: Any, arguments: Any, keywords: Any, tensors: list[torch.Tens
     It is None if that cannot be told. If it refused their dtypes or devices, this raises that.
     """
     name = name_of(operator)
-    if name not in _CHECKED and torch.Tag.pointwise not in operator.tags:
+    is_pointwise = torch.Tag.pointwise in operator.tags
+    if name not in _CHECKED and not is_pointwise:
         floats = {str(t.dtype).removeprefix("torch.") for t in tensors if t.is_floating_point()}
         if len(floats) > 1:
             mixture = " with ".join(sorted(floats))
             raise UnpredictableError(f"Only the real {name} can show whether it takes {mixture}.")
         return None
-    _check_devices(name, tensors)
+    # An empty axis has no element 0, and does not match the lengths that are shrunk to 1.
+    is_safe = (is_pointwise or name in _DEVICE_SAFE) and not any(0 in t.shape for t in tensors)
+    devices = {str(tensor.device) for tensor in tensors}
+    places = {d: for_stand_in(d) if is_safe or d == "meta" else "cpu" for d in devices}
+    if any(place != device for device, place in places.items()):
+        _check_devices(name, tensors)
     given = dict(zip((a.name for a in operator._schema.arguments), arguments, strict=False))
-    places = {id(tensor): for_stand_in(str(tensor.device)) for tensor in tensors}
 
     def small(value: Any, length: int | None) -> Any:
         if isinstance(value, list | tuple):
@@ -67,7 +79,7 @@ def check(operator: Any, arguments: Any, keywords: Any, tensors: list[torch.Tens
         if isinstance(value, torch.Tensor):
             shape = [min(n, 1) for n in value.shape]
             fill = int(value.dtype.is_floating_point)
-            return torch.full(shape, fill, dtype=value.dtype, device=places[id(value)])
+            return torch.full(shape, fill, dtype=value.dtype, device=places[str(value.device)])
         return length if length is not None and type(value) is int else value
 
     try:
@@ -89,9 +101,8 @@ def is_refusal(error: Exception) -> bool:
 
 
 def _check_devices(name: str, tensors: list[torch.Tensor]) -> None:
-    """Stand-ins for a device that is out of reach lie on the CPU, so they cannot show a mixture."""
+    """Refuse a mixture of devices, which stand-ins that all lie on the CPU cannot show."""
     devices = dict.fromkeys(str(t.device) for t in tensors if t.ndim or t.device.type != "cpu")
-    away = any(for_stand_in(device) != device for device in devices)
-    if away and len(devices) > 1 and name not in ("copy", "index", "index_put"):
+    if len(devices) > 1 and name not in ("copy", "index", "index_put"):
         found = f"found at least two devices, {' and '.join(devices)}!"
         raise RuntimeError(f"Expected all tensors to be on the same device, but {found}")
