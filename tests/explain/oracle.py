@@ -103,7 +103,7 @@ class Tally:
             self.wrong.append(f"{source}: {problem}; {layouts}")
 
     def settle(self, answered=0.98):
-        assert self.wrong[:10] == []
+        assert not self.wrong, "\n".join(self.wrong[:40])
         total = self.counts.total()
         assert 1 - self.counts["unknown"] / total >= answered, self.unknown.most_common(5)
         assert self.counts["result"] > total / 10

@@ -1,6 +1,8 @@
 """What is sent to a GPU, and what is answered without it. Fake CUDA tensors stand for its own."""
 
 import itertools
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -169,3 +171,18 @@ def test_a_trace_still_refuses_a_lookup_over_its_dtypes_and_devices(sent):
         kernels.check(aten.embedding.default, (x, x), {}, [x])
     with pytest.raises(RuntimeError, match="two devices"):
         kernels.check(aten.embedding.default, (x, host_ids), {}, [x, host_ids])
+
+
+def test_explaining_starts_none_of_jaxs_devices():
+    code = """if True:
+        import jax, jax.numpy as jnp, numpy as np, pandas as pd
+        from arraylens import explain
+        a, s = np.ones(2), pd.Series([1.0])
+        print(explain("jnp.sum(a)", globals()).result.dtype)
+        print(explain("jnp.asarray(s)", globals()).unknown)
+        print(jax._src.xla_bridge.backends_are_initialized())"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).splitlines() == [
+        "float32",
+        "Making a first JAX array would start JAX's devices.",
+        "False",
+    ]

@@ -31,7 +31,7 @@ def test_every_pair_of_dtypes_in_torch():
 def check(tally, source, on_gpu, on_cpu):
     """Explain a line on the GPU. If running it there would assert, the CPU gives the real error."""
     asserts = re.search(
-        "out of (bounds|range)|Class values|between 0", str(error_of(source, on_cpu))
+        "index.* out of range|out of bounds|Class values|between 0", str(error_of(source, on_cpu))
     )
     tally.check(source, on_gpu, on_cpu if asserts else on_gpu)
     torch.cuda.synchronize()

@@ -38,6 +38,8 @@ def check(call: Call) -> None:
         type(term.value) is int and term.value > 0 for term in call.lengths
     ):
         raise UnpredictableError("Without num_classes, its length depends on the values.")
+    if call.name == "einsum" and not (call.arguments and call.arguments[0].cls is str):
+        raise UnpredictableError("einsum is predicted only with its subscripts in a string.")
     if call.family in ("resize", "layer"):
         sliding.reach_of(call)  # a library that traces may take long over wide padding too
     elif call.family == "create":

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax._src import xla_bridge
 from jax._src.array import ArrayImpl
 
 from arraylens.libraries.common.standin import (
@@ -75,6 +76,9 @@ def _term(traced: Any, device: str | None) -> Term:
 def _around(call: Call, predict: Predict) -> Term:
     if call.name in ("argmax", "argmin") and any(t.kind == "complex" for t in call.operands):
         raise UnpredictableError("JAX finds out only when compiling whether it can order these.")
+    is_traced = all(term.library in ("jax", "numpy", "builtins") for term in call.operands)
+    if not is_traced and not xla_bridge.backends_are_initialized():
+        raise UnpredictableError("Making a first JAX array would start JAX's devices.")
     return predict(call)
 
 

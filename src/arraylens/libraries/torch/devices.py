@@ -30,6 +30,9 @@ _ONE_DEVICE = ("lookup", "compute", "linalg", "filter", "layer")
 
 _CALCULATING = {*COMPUTING, "lookup"}
 
+_BEFORE_DISPATCH = ("TypeError", "AttributeError", "ValueError")
+"""The errors over a call's arguments, which torch raises before it compares their devices."""
+
 _ASSERTS = "On {} this can be a device-side assert, after which the kernel must be restarted."
 
 _FLOATS = {torch.float32, torch.float64}
@@ -88,7 +91,7 @@ def _on_cpu(call: Call, tensors: list[Term], predict: Predict) -> Term:
 def _without_device(call: Call, tensors: list[Term], away: Term, predict: Predict) -> Term:
     """The result of a call that the device of the tensor `away` is not asked about."""
     _check_libraries(call, away)
-    device = _index_device(call) if call.family == "index" else _common_device(call, tensors, away)
+    device = (call.arguments[0] if call.family == "index" else away).found.device
     if call.family in _CALCULATING:
         if torch._C._is_any_autocast_enabled():
             raise UnpredictableError(f"Only the real {device} can show what autocast does to this.")
@@ -96,9 +99,12 @@ def _without_device(call: Call, tensors: list[Term], away: Term, predict: Predic
     try:
         result = _on_cpu(call, [t for t in tensors if t.found.device not in _HOST], predict)
     except WouldRaiseError as refusal:
+        if refusal.type not in _BEFORE_DISPATCH:
+            _check_devices(call, tensors, away)
         if call.note and refusal.type == "IndexError" and _asserts(call, device):
             refusal.cause = f"{call.note} {_ASSERTS.format(device)}"
         raise
+    _check_devices(call, tensors, away)
     return _placed(result, device)
 
 
@@ -201,14 +207,16 @@ def _check_libraries(call: Call, away: Term) -> None:
         raise UnpredictableError(f"Only the real {device} can show how it mixes with other arrays.")
 
 
-def _common_device(call: Call, tensors: list[Term], away: Term) -> str | None:
-    """The device of a result, by torch's rule that only a 0-d CPU tensor may go anywhere."""
+def _check_devices(call: Call, tensors: list[Term], away: Term) -> None:
+    """Apply torch's rule that only a 0-d CPU tensor may go with tensors on another device."""
+    if call.family == "index":
+        _check_index_devices(call)
+        return
     for term in tensors:
         free = term.found.device == "cpu" and not term.shape and call.family == "elementwise"
         if term.found.device != away.found.device and not (free and term is not call.target):
             is_sure = call.family in COMBINING or (call.family in _ONE_DEVICE and bool(term.shape))
             raise _mixture(away, term, is_sure)
-    return away.found.device
 
 
 def _positions(call: Call) -> list[Term]:
@@ -216,8 +224,8 @@ def _positions(call: Call) -> list[Term]:
     return [term for term in call.operands if term.is_index and (term.shape or term.kind == "bool")]
 
 
-def _index_device(call: Call) -> str | None:
-    """The device of the tensor that is indexed. Positions may be there, or on the CPU."""
+def _check_index_devices(call: Call) -> None:
+    """Positions may be on the CPU, or on the device of the tensor that they index."""
     base, positions = call.arguments[0], _positions(call)
     for term in positions:
         if term.library == "torch" and term.found.device not in ("cpu", base.found.device):
@@ -233,7 +241,6 @@ def _index_device(call: Call) -> str | None:
         is_number = value.found.device == "cpu" and not value.shape
         if value.found.device != base.found.device and not is_number:
             raise _mixture(base, value, is_sure=value.found.size != 1)
-    return base.found.device
 
 
 def _mixture(first: Term, second: Term, is_sure: bool) -> Exception:
@@ -242,9 +249,10 @@ def _mixture(first: Term, second: Term, is_sure: bool) -> Exception:
     if not is_sure:
         return UnpredictableError(f"Only the real {ours} can show whether this mixes devices.")
     found = f"found at least two devices, {ours} and {theirs}!"
-    return WouldRaiseError(
-        "RuntimeError", f"Expected all tensors to be on the same device, but {found}"
-    )
+    message = f"Expected all tensors to be on the same device, but {found}"
+    # The usual cause leaves positions out, since those in a key may be on the CPU.
+    cause = _apart(first, second) if first.is_index or second.is_index else None
+    return WouldRaiseError("RuntimeError", message, cause)
 
 
 def _apart(first: Term, second: Term) -> str:
