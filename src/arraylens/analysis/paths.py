@@ -4,6 +4,7 @@ import ast
 from collections.abc import Mapping
 from typing import cast
 
+from arraylens.analysis.privacy.names import Names, is_withheld
 from arraylens.libraries.introspect import is_a, stored_attributes, type_name
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.errors import InputError, did_you_mean
@@ -90,7 +91,8 @@ def follow(value: object, step: Step, path: str) -> object:
         pass
     if step.kind == "attribute" and step.key in (stored := stored_attributes(value)):
         return stored[str(step.key)]
-    labels = (found.label for found, _ in children(value, 0, 1000))
+    named = Names().children(value, children(value, 0, 1000))
+    labels = (found.label for found, _ in named if not is_withheld(found))
     raise NotAPathError(
         f"{path} ({type_name(value)}) stores no {step.key!r}.{did_you_mean(step.label, labels)}"
     )

@@ -5,6 +5,7 @@ from types import ModuleType
 from arraylens.analysis.conversions.goals import Request
 from arraylens.analysis.conversions.suggest import suggesting
 from arraylens.analysis.describe import describe
+from arraylens.analysis.privacy import redact
 from arraylens.kernel.progress import run_showing_progress
 from arraylens.kernel.shell import Namespace, namespace_or_default, running_shell
 from arraylens.libraries.introspect import type_name
@@ -39,4 +40,4 @@ def conversions(
     place = None if device is None else str(device)
     request = Request(to, dtype, place, order, None if like is None else describe(like))
     job = suggesting(value, request, name, namespace_or_default(namespace), check)
-    return run_showing_progress(job, "Checking the values")
+    return redact.about(run_showing_progress(job, "Checking the values"), value, name)

@@ -17,4 +17,4 @@ def explain(source: str, namespace: Namespace | None = None, *, trace: bool = Tr
     """
     if not isinstance(source, str):
         raise TypeError(f"source must be a string of Python, not {type(source).__name__}")
-    return analysis.explain(source, namespace_or_default(namespace), trace)
+    return analysis.explain_privately(source, namespace_or_default(namespace), trace)

@@ -7,6 +7,9 @@ from arraylens.model.descriptor import Fact, Shape
 from arraylens.model.dtype import DType
 from arraylens.model.record import BigInt, Record
 
+EXAMPLE = "; the first is "
+"""In a loss, it leads the first value that changes. The printed form leaves that value out."""
+
 
 class Conversion(Record, frozen=True):
     """One expression, which runs given the variable and `imports`.

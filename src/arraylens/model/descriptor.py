@@ -56,6 +56,9 @@ class Fact(Record, frozen=True):
 PLOTS = Fact("items", "matplotlib's axes")
 """Marks the one array of objects that is nothing to warn of."""
 
+PIVOTED = Fact("columns", "labelled by values")
+"""Marks a frame whose column labels were cells, as after a pivot. Saved output withholds them."""
+
 
 class Column(Record, frozen=True):
     """A frame's column."""

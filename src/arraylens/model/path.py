@@ -14,10 +14,11 @@ class Step(NamedTuple):
     """One move from a value to a member. The key never refers to an object of the user's class.
 
     `nth` is a mapping's value by position, for keys that no literal spells, and `column` is a
-    pandas column by position. Both have a `title`, the key or label as text.
+    pandas column by position. `position` is any other member by position: its key is a template
+    of the code. Each has a `title`, the key or label as text.
     """
 
-    kind: Literal["attribute", "item", "nth", "column"]
+    kind: Literal["attribute", "item", "nth", "column", "position"]
     key: object
     title: str | None = None
 
@@ -34,6 +35,8 @@ class Step(NamedTuple):
                 return f"[*{base}.values()][{self.key}]"
             case "column":
                 return f"{base}.iloc[:, {self.key}]"
+            case "position":
+                return str(self.key).format(base)
 
     @property
     def label(self) -> str:

@@ -18,12 +18,16 @@ Aspect = Literal[
 
 
 class Member(Record, frozen=True, gc=False):
-    """A column, a field, a part of a model, or an item. `path` is Python that names it."""
+    """A column, a field, a part of a model, or an item. `path` is Python that names it.
+
+    If its key is data, that is `withheld`, and the label and the path give its position.
+    """
 
     label: str
     path: str
     descriptor: Descriptor
     members: tuple["Member", ...] = ()
+    withheld: bool = False
 
 
 class Statistics(Record, frozen=True):

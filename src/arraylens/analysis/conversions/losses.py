@@ -22,6 +22,7 @@ from arraylens.libraries.common.reading import (
     source_of,
 )
 from arraylens.libraries.numpy.convert import joined
+from arraylens.model.conversion import EXAMPLE
 from arraylens.model.dtype import DType
 from arraylens.model.errors import UnreadableError
 from arraylens.model.job import Job
@@ -44,7 +45,7 @@ class Loss:
         where = "" if self.column is None else f" in `{self.column}`"
         more = f", and some in {count_text(self.other_columns, 'other column')}"
         counted = f"changes {self.changed:,} of {count_text(self.among, 'value')}{where}"
-        return f"{counted}{more if self.other_columns else ''}; the first is {self.first}"
+        return f"{counted}{more if self.other_columns else ''}{EXAMPLE}{self.first}"
 
 
 class Part(NamedTuple):

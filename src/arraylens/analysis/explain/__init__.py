@@ -17,6 +17,7 @@ from arraylens.analysis.explain.broadcasts import drawing_for
 from arraylens.analysis.explain.evaluate import Applied
 from arraylens.analysis.explain.invoking.invocation import Invocation
 from arraylens.analysis.explain.outcome import Outcome, walk
+from arraylens.analysis.privacy import redact
 from arraylens.libraries.common.standin import Term, UnpredictableError
 from arraylens.libraries.introspect import MISSING
 from arraylens.libraries.registry import capability
@@ -44,6 +45,15 @@ def explain(source: str, namespace: Mapping[str, object], trace: bool = False) -
         tuple(cures.checked_fixes(outcome)) if outcome.error else (),
         tuple(dict.fromkeys([text for step in applied for text in step.call.assumes])),
     )
+
+
+def explain_privately(source: str, namespace: Mapping[str, object], trace: bool) -> Explanation:
+    """The explanation for output that may be saved, which quotes no variable's contents."""
+    try:
+        return redact.explanation(explain(source, namespace, trace), namespace)
+    except InputError as error:
+        mistake = redact.mistake(error, source, namespace)
+    raise mistake  # outside the handler, or the traceback would show the first message too
 
 
 def descriptor_of(term: Term) -> Descriptor:

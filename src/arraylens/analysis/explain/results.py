@@ -11,7 +11,7 @@ from arraylens.analysis.explain.terms import buffer_of, describe_as_operand, sup
 from arraylens.libraries.common.standin import COMPUTING, Call, Term, UnpredictableError, kinds_in
 from arraylens.libraries.introspect import MISSING, class_attribute, type_name
 from arraylens.libraries.registry import adapter_for
-from arraylens.model.descriptor import Descriptor, Fact, Shape
+from arraylens.model.descriptor import PIVOTED, Descriptor, Fact, Shape
 from arraylens.model.dtype import DType
 from arraylens.model.explanation import Memory
 from arraylens.model.miniature import Ints, dense_like
@@ -108,7 +108,7 @@ def at_size(small: Descriptor, shape: Shape) -> Descriptor:
         strides=None,
         offset=None,
         order=None,
-        facts=(),
+        facts=(PIVOTED,) if PIVOTED in small.facts else (),
         totals=totals,
     )
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from arraylens.analysis.memory.graphs import detaching
 from arraylens.analysis.memory.mappings import MappedFiles
+from arraylens.analysis.privacy.names import Names
 from arraylens.analysis.walk import Found, Walk
 from arraylens.libraries.builtins.buffers import owner_extents
 from arraylens.libraries.common.pieces import pieces_of
@@ -108,7 +109,7 @@ class Ledger:
     left_out: list[Finding] = field(default_factory=list)
 
 
-def read_ledger(roots: Sequence[Root], walk: Walk) -> Job[Ledger]:
+def read_ledger(roots: Sequence[Root], walk: Walk, names: Names) -> Job[Ledger]:
     """Walk from every root."""
     ledger = Ledger(_collect(roots))
     entries: list[Entry] = []
@@ -117,7 +118,7 @@ def read_ledger(roots: Sequence[Root], walk: Walk) -> Job[Ledger]:
         for found in walk.search(root.name, root.starts):
             if found:
                 arrays.append(found)
-                own += entries_of(root.name, found, ledger)
+                own += entries_of(root.name, found, ledger, names)
             yield done / len(roots)
         if own:
             ledger.accounts[root.name] = _account(root, arrays, own, walk)
@@ -158,12 +159,12 @@ def _referenced(roots: Sequence[Root], known: Counter[int]) -> set[str]:
     }
 
 
-def _entries(root: str, found: Found) -> list[Entry]:
+def _entries(root: str, found: Found, names: Names) -> list[Entry]:
     path, value, adapter, spelled, _ = found
     return [
         Entry(
             root,
-            piece.step.code(path) if piece.step and spelled else path,
+            names.step(value, piece.step).code(path) if piece.step and spelled else path,
             path,
             piece,
             id(value),
@@ -175,10 +176,10 @@ def _entries(root: str, found: Found) -> list[Entry]:
     ]
 
 
-def entries_of(root: str, found: Found, ledger: Ledger) -> list[Entry]:
+def entries_of(root: str, found: Found, ledger: Ledger, names: Names) -> list[Entry]:
     """A value's entries. One that has none is noted as lazy or as left out, unless it is empty."""
     try:
-        if entries := _entries(root, found):
+        if entries := _entries(root, found, names):
             return entries
         about = found.adapter.describe(found.value, False)
         if "lazy" in about.flags or about.device == "meta":

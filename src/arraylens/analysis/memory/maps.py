@@ -13,16 +13,17 @@ from arraylens.analysis.memory.ledger import (
 )
 from arraylens.analysis.memory.release import Releases, graph_name
 from arraylens.analysis.memory.sharing import STRONGEST_FIRST, buffer_for, closest
+from arraylens.analysis.privacy.names import Names
 from arraylens.analysis.walk import Walk
 from arraylens.analysis.walk.keys import KeyNames
 from arraylens.model.job import Job
 from arraylens.model.memory import Buffer, MemoryMap, Sharing, VariableMemory
 
 
-def memory_map(roots: Sequence[Root], partial: bool = False) -> Job[MemoryMap]:
+def memory_map(roots: Sequence[Root], names: Names, partial: bool = False) -> Job[MemoryMap]:
     """The map of what the roots hold. If they are `partial`, nothing is certain to be freed."""
-    walk = Walk(indirect=True, rename=_key_names(roots).children)
-    ledger = yield from read_ledger(roots, walk)
+    walk = Walk(indirect=True, rename=_key_names(roots, names).children)
+    ledger = yield from read_ledger(roots, walk, names)
     releases = Releases(ledger, complete=not (partial or walk.partial))
     return MemoryMap(
         _buffers(ledger.allocations),
@@ -36,19 +37,19 @@ def memory_map(roots: Sequence[Root], partial: bool = False) -> Job[MemoryMap]:
 
 
 def variable_memory(
-    roots: Sequence[Root], path: str, value: object, glance: bool = False
+    roots: Sequence[Root], path: str, value: object, names: Names, glance: bool = False
 ) -> Job[VariableMemory]:
     """What the value at a path shares with the roots and, for a variable, what it would free.
 
     A `glance` takes a bounded time, since it only samples long containers.
     """
-    keys = _key_names(roots)
+    keys = _key_names(roots, names)
     own, walk = (Walk(indirect=True, glance=glance, rename=keys.children) for _ in range(2))
     arrays = list(own.arrays(path, value))
     if not arrays:
         return VariableMemory(path, {})
-    ledger = yield from read_ledger(roots, walk)
-    ours = [e for found in arrays if found.spelled for e in entries_of(path, found, ledger)]
+    ledger = yield from read_ledger(roots, walk, names)
+    ours = [e for found in arrays if found.spelled for e in entries_of(path, found, ledger, names)]
     releases = Releases(ledger, complete=True)
     holders = {holder.name: holder for holder in releases.holders()}
     return VariableMemory(
@@ -62,8 +63,8 @@ def variable_memory(
     )
 
 
-def _key_names(roots: Sequence[Root]) -> KeyNames:
-    return KeyNames(dict(root.starts[0] for root in roots if root.kind == "variable"))
+def _key_names(roots: Sequence[Root], names: Names) -> KeyNames:
+    return KeyNames(dict(root.starts[0] for root in roots if root.kind == "variable"), names)
 
 
 def _buffers(allocations: Iterable[Allocation]) -> tuple[Buffer, ...]:

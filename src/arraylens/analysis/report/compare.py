@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import get_args
 
+from arraylens.analysis.privacy import redact
 from arraylens.analysis.report import aspects
+from arraylens.analysis.report.pairing import Key, paired
 from arraylens.model.descriptor import Descriptor
 from arraylens.model.errors import InputError, did_you_mean
 from arraylens.model.report import (
@@ -27,8 +29,6 @@ _SUMMED = frozenset(("dtype", "shape", "device"))
 
 _RESIZING = _REPLACING | _SUMMED
 """The kinds of change from which a change in memory follows."""
-
-Key = tuple[str, int]
 
 
 def kinds(named: str | Iterable[str]) -> frozenset[str]:
@@ -85,14 +85,15 @@ def _of_pair(old: Member | None, new: Member | None, only_arrays: bool) -> Itera
     if old and new:
         yield from _of_both(old, new, only_arrays) if old != new else ()
     elif old:
-        yield Difference(old.path, "removed", aspects.brief(old.descriptor), "")
+        yield Difference(old.path, "removed", aspects.brief(redact.fields(old.descriptor)), "")
     elif new:
-        yield Difference(new.path, "added", "", aspects.brief(new.descriptor))
+        yield Difference(new.path, "added", "", aspects.brief(redact.fields(new.descriptor)))
 
 
 def _of_both(old: Member, new: Member, only_arrays: bool) -> list[Difference]:
-    a, b = old.descriptor, new.descriptor
+    a, b = redact.fields(old.descriptor), redact.fields(new.descriptor)
     before, after = (_by_label(owner.members, only_arrays) for owner in (old, new))
+    before, after = paired(before, after, old.path, in_order=is_table(a))
     keys = list(after | before) if before and after else []
     if a.kind == b.kind == "sequence" and a.length != b.length:  # its shape tells of the rest
         keys = [key for key in keys if key in before and key in after]
@@ -104,6 +105,8 @@ def _of_both(old: Member, new: Member, only_arrays: bool) -> list[Difference]:
         theirs = {"added", "removed", "dtype"} | (set() if resized else {"memory"})
         inner = [one for one in inner if one.kind in theirs]
         told = _told_by(inner) - {"device"} - ({"shape"} if resized else set())
+        if before.keys() != after.keys():  # which withheld column is which is then a guess
+            after = {key: member for key, member in after.items() if not member.withheld}
         own += _reordering(new.path, before, after)
     elif "none" in (a.kind, b.kind):
         told = frozenset(aspects.READERS) - {"type"}

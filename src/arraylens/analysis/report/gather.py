@@ -8,6 +8,7 @@ from arraylens import __version__
 from arraylens.analysis.describe import row_for
 from arraylens.analysis.memory.ledger import Root
 from arraylens.analysis.memory.maps import memory_map
+from arraylens.analysis.privacy.names import Names
 from arraylens.analysis.report.members import Lister
 from arraylens.analysis.report.withholding import is_public, withheld
 from arraylens.analysis.walk.keys import KeyNames, is_positional
@@ -22,18 +23,21 @@ def gather(
 ) -> Job[AnyContents]:
     """The report of some variables, in the order of their names, with the map of `roots`."""
     stages = 3 if scope.statistics else 2
-    pairs = yield from portion(_trees(variables, Lister(scope.values)), 0, stages)
+    names = Names(*scope.names or (), values=scope.values)
+    pairs = yield from portion(_trees(variables, Lister(KeyNames({}, names))), 0, stages)
     libraries = _versions(tree.descriptor for tree, _ in pairs)
     if scope.names is None and not scope.everything:
         pairs = [(tree, value) for tree, value in pairs if tree.descriptor.is_data]
     listed = {member.path for member in flatten(tree for tree, _ in pairs)}
     # Only now is it known which paths are public, and so may stand for a key.
-    lister = Lister(scope.values, KeyNames(variables, lambda path: is_public(path, listed)))
+    lister = Lister(KeyNames(variables, names, lambda path: is_public(path, listed)))
     if any(map(is_positional, listed)):
         pairs = [(_with_keys_named(tree, value, lister), value) for tree, value in pairs]
         listed |= {member.path for member in flatten(tree for tree, _ in pairs)}
     trees = [tree for tree, _ in pairs]
-    memory = yield from portion(memory_map(roots, partial=scope.names is not None), 1, stages)
+    memory = yield from portion(
+        memory_map(roots, names, partial=scope.names is not None), 1, stages
+    )
     statistics = {}
     if scope.statistics:
         from arraylens.analysis.report.statistics import statistics_of
@@ -61,7 +65,7 @@ def _trees(variables: Mapping[str, object], lister: Lister) -> Job[list[tuple[Me
 
 
 def _with_keys_named(tree: Member, value: object, lister: Lister) -> Member:
-    by_position = any(is_positional(member.path) for member in flatten(tree.members))
+    by_position = any(is_positional(m.path) and not m.withheld for m in flatten(tree.members))
     return lister.tree(tree.path, value) if by_position else tree
 
 

@@ -1,7 +1,7 @@
-"""Describes a variable and its members for a report, and decides what is too private to list.
+"""Describes a variable and its members for a report.
 
-The names of columns, fields and parameters are structure, and so are the keys that lead to arrays.
-The keys of plain data, and those of a lookup table such as word vectors, are contents.
+Columns, fields, parameters and what leads to arrays are listed. The items of plain data, and those
+of a lookup table such as word vectors, are contents.
 """
 
 import contextlib
@@ -14,6 +14,8 @@ from msgspec.structs import replace
 from arraylens.analysis import paths
 from arraylens.analysis.describe import row_for
 from arraylens.analysis.findings import findings_for
+from arraylens.analysis.privacy import redact
+from arraylens.analysis.privacy.names import is_withheld, position_label
 from arraylens.analysis.walk.keys import KeyNames
 from arraylens.libraries.registry import capability
 from arraylens.model.descriptor import Descriptor
@@ -26,7 +28,6 @@ MAX_ITEMS = 100
 MAX_DEPTH = 24
 """The levels of members that are listed."""
 
-_PARAMETER = re.compile(r"[./](weight|bias|kernel)$")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 _Opened = dict[int, object]
@@ -34,44 +35,51 @@ _Opened = dict[int, object]
 
 
 class Lister(NamedTuple):
-    """Lists members. With `values`, plain data is opened too."""
+    """Lists members. If values were asked for, plain data is opened too."""
 
-    values: bool
-    keys: KeyNames = KeyNames({})
+    keys: KeyNames
+
+    @property
+    def values(self) -> bool:
+        """Whether the report may hold contents."""
+        return self.keys.names.values
 
     def tree(self, name: str, value: object) -> Member:
         """A variable with its members at every depth."""
-        return self._grow(value, name, name, 0, {})
+        return self._grow(value, Step("attribute", name, name), name, 0, {})
 
     def children(
         self, value: object, path: str, found: Descriptor
-    ) -> list[tuple[str, str, object]]:
-        """The members that a report considers, each after its label and its path.
+    ) -> list[tuple[Step, str, object]]:
+        """The members that a report considers, each after its step and its path.
 
         Reports are compared by label, so that does not depend on what a key is called.
         """
         plain = paths.children(value, 0, self._count(value, found))
+        shown = self.keys.names.children(value, plain)
         named = self.keys.children(value, plain)
         return [
-            (_label(step), better.code(path), child)
-            for (step, child), (better, _) in zip(plain, named, strict=True)
+            (step, better.code(path), child)
+            for (step, child), (better, _) in zip(shown, named, strict=True)
         ]
 
     def _count(self, value: object, found: Descriptor) -> int:
         """All, the first few, or none."""
         count = paths.count_children(value)
-        if count <= MAX_ITEMS or _has_schema(found) or (found.totals and _is_state_dict(value)):
+        if count <= MAX_ITEMS or _has_schema(found):
+            return count
+        if found.totals and self.keys.names.is_state_dict(value):
             return count
         return MAX_ITEMS if self.values else 0
 
-    def _grow(self, value: object, label: str, path: str, depth: int, opened: _Opened) -> Member:
-        found = _saved(row_for(value, path, thorough=True, preview=self.values), self.values)
+    def _grow(self, value: object, step: Step, path: str, depth: int, opened: _Opened) -> Member:
+        whole = row_for(value, path, thorough=True, preview=self.values)
+        found, members = _saved(redact.descriptor(whole, self.keys.names), self.values), []
         if depth < MAX_DEPTH and id(value) not in opened and _opens(found, self.values):
             opened[id(value)] = value
             with contextlib.suppress(Exception):  # the value's own row still stands
-                members = self._members(value, path, found, depth, opened)
-                return Member(label, path, found, tuple(members))
-        return Member(label, path, found)
+                members = list(self._members(value, path, found, depth, opened))
+        return Member(_label(step), path, found, tuple(members), is_withheld(step))
 
     def _members(
         self, value: object, path: str, found: Descriptor, depth: int, opened: _Opened
@@ -79,10 +87,12 @@ class Lister(NamedTuple):
         if found.kind == "frame" and (columns := _columns(value, found)):
             for step, column in columns:
                 noted = replace(column, findings=findings_for(column, "", {}))
-                yield Member(_label(step), step.code(path), noted)
+                shown = self.keys.names.step(value, step)
+                noted = redact.descriptor(noted, self.keys.names)
+                yield Member(_label(shown), shown.code(path), noted, (), is_withheld(shown))
             return
-        for label, inner, child in self.children(value, path, found):
-            member = self._grow(child, label, inner, depth + 1, opened)
+        for step, inner, child in self.children(value, path, found):
+            member = self._grow(child, step, inner, depth + 1, opened)
             if self.values or _has_schema(found) or holds_arrays(member.descriptor):
                 yield _as_column(member) if is_table(found) else member
 
@@ -93,17 +103,18 @@ def _columns(frame: object, found: Descriptor) -> list[tuple[Step, Descriptor]]:
         return list(library.describe_columns(frame))
     named = () if paths.count_children(frame) else found.columns  # a lazy frame does not open
     rows = found.shape and found.shape[:1]
-    return [
-        (Step("item", one.name), Descriptor("series", "Series", found.library, one.dtype, rows))
-        for one in named
-    ]
+    steps = (
+        Step("column", at, one.name) if one.name == position_label(at) else Step("item", one.name)
+        for at, one in enumerate(named)
+    )
+    described = (Descriptor("series", "Series", found.library, one.dtype, rows) for one in named)
+    return list(zip(steps, described, strict=True))
 
 
 def _saved(found: Descriptor, values: bool) -> Descriptor:
     """The descriptor without addresses and, unless `values`, without what tells of contents."""
     if found.error:
-        error = _ADDRESS.sub("", found.error) if values else found.error.partition(":")[0]
-        return replace(found, error=error)
+        return replace(found, error=_ADDRESS.sub("", found.error))
     if values:
         return found
     length = None if found.kind == "scalar" else found.length
@@ -126,10 +137,6 @@ def _has_schema(found: Descriptor) -> bool:
 def _opens(found: Descriptor, values: bool) -> bool:
     plain = values and found.kind in ("sequence", "mapping", "record")
     return plain or bool(found.totals) or _has_schema(found)
-
-
-def _is_state_dict(value: object) -> bool:
-    return any(_PARAMETER.search(step.label) for step, _ in paths.children(value, 0, MAX_ITEMS))
 
 
 def _label(step: Step) -> str:

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
+from arraylens.analysis.privacy.names import Names
 from arraylens.analysis.values.counting import tally_of
 from arraylens.analysis.walk import Walk
 from arraylens.libraries.common.reading import (
@@ -36,9 +38,9 @@ _BATCH = 4096
 Outcome = Sighting | Skipped
 
 
-def hunting(variables: Mapping[str, object]) -> Job[Hunt]:
+def hunting(variables: Mapping[str, object], names: Names) -> Job[Hunt]:
     """Search every array and list of floats that the variables hold, each under its first path."""
-    walk = Walk(also=_is_suspect)
+    walk = Walk(also=_is_suspect, rename=names.children)
     suspects: dict[int, tuple[str, object]] = {}
     for name, value in variables.items():
         for found in walk.search(name, [(name, value)]):
@@ -53,13 +55,20 @@ def hunting(variables: Mapping[str, object]) -> Job[Hunt]:
     for number, (path, value) in enumerate(suspects.values()):
         here = yield from portion(_search_value(path, value), number, len(suspects))
         searched += not any(isinstance(one, Skipped) and one.path == path for one in here)
-        outcomes += here
+        outcomes += _by_position(here, path, value, names)
     return Hunt(
         searched,
         tuple(one for one in outcomes if isinstance(one, Sighting)),
         tuple(one for one in outcomes if isinstance(one, Skipped)),
         tuple(walk.left_out),
     )
+
+
+def _by_position(outcomes: list[Outcome], path: str, table: object, names: Names) -> list[Outcome]:
+    """The outcomes in a table, with a position for each column whose label is data."""
+    withheld = names.withheld(table) if outcomes else {}
+    paths = {step.code(path): stand_in.step.code(path) for step, stand_in in withheld.items()}
+    return [replace(one, path=paths.get(one.path, one.path)) for one in outcomes]
 
 
 def _is_suspect(value: Any) -> bool:

@@ -1,9 +1,10 @@
-"""Names a mapping's value by a key that is itself an array: `opt.state[model.fc.weight]`."""
+"""Names a mapping's values: by position where a key is data, and by path where it is an array."""
 
 import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from arraylens.analysis.privacy.names import Names
 from arraylens.analysis.walk import Children, Found, Walk
 from arraylens.libraries.introspect import is_a
 from arraylens.libraries.registry import adapter_for
@@ -17,15 +18,23 @@ class _Code(str):
 
 
 class KeyNames:
-    """Paths for keys, among those that are `allowed`. It must not be kept."""
+    """Gives `opt.state[model.fc.weight]`, if that key's path is `allowed`. It must not be kept.
+
+    Without `names`, as in the live panel, no key is withheld.
+    """
 
     def __init__(
-        self, variables: Mapping[str, object], allowed: Callable[[str], bool] = lambda path: True
+        self,
+        variables: Mapping[str, object],
+        names: Names | None = None,
+        allowed: Callable[[str], bool] = lambda path: True,
     ) -> None:
         self._variables, self._allowed = variables, allowed
+        self.names = names or Names(values=True)
 
     def children(self, container: Any, children: Children) -> Children:
-        """A container's children, each by the path of its key in place of its position."""
+        """A container's children, each with the step by which it is shown."""
+        children = self.names.children(container, children)
         if not is_a(container, dict):
             return children
         page = list(children)
@@ -41,7 +50,7 @@ class KeyNames:
 
     @functools.cached_property
     def _paths(self) -> dict[int, str]:
-        walk = Walk(glance=True)
+        walk = Walk(glance=True, rename=self.names.children)
         named = filter(is_name, self._variables)
         arrays = [found for name in named for found in walk.arrays(name, self._variables[name])]
         arrays.sort(key=_obscurity, reverse=True)

@@ -3,6 +3,7 @@
 from collections.abc import Generator
 
 from arraylens.analysis.memory.maps import memory_map, variable_memory
+from arraylens.analysis.privacy.names import Names
 from arraylens.kernel.handlers import Context
 from arraylens.kernel.holders import roots_of
 from arraylens.reports.memory import MemoryNote, MemoryOverview, note_for, overview_of
@@ -10,7 +11,7 @@ from arraylens.reports.memory import MemoryNote, MemoryOverview, note_for, overv
 
 def overview(context: Context) -> Generator[float, None, MemoryOverview]:
     """The devices, and the largest holders and buffers."""
-    return overview_of((yield from memory_map(roots_of(context.namespace))))
+    return overview_of((yield from memory_map(roots_of(context.namespace), Names(values=True))))
 
 
 def note(context: Context, path: str) -> Generator[float, None, MemoryNote]:
@@ -19,7 +20,8 @@ def note(context: Context, path: str) -> Generator[float, None, MemoryNote]:
     An open row asks again after each cell, so it takes only a glance.
     """
     roots = roots_of(context.namespace)
-    return note_for((yield from variable_memory(roots, path, context.value(path), glance=True)))
+    job = variable_memory(roots, path, context.value(path), Names(values=True), glance=True)
+    return note_for((yield from job))
 
 
 HANDLERS = (overview, note)

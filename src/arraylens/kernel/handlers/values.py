@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from arraylens.analysis.privacy.names import Names
 from arraylens.analysis.values import grid, image
 from arraylens.analysis.values.hunt import hunting
 from arraylens.analysis.values.stats import scanning
@@ -120,7 +121,7 @@ def picture(
 
 def find_nans(context: Context) -> Generator[float, None, Hits]:
     """Search every variable."""
-    hunt = yield from hunting(context.variables())
+    hunt = yield from hunting(context.variables(), Names(values=True))
     hits = tuple(itertools.starmap(Hit, hunt_layout.sightings(hunt)[: hunt_layout.MAX_SIGHTINGS]))
     return Hits(hunt_layout.title(hunt), hits, tuple(hunt_layout.notes(hunt)))
 

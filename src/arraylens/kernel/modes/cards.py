@@ -6,6 +6,8 @@ from arraylens.analysis import paths
 from arraylens.analysis.changes import Watcher
 from arraylens.analysis.describe import row_for
 from arraylens.analysis.layout import flattening
+from arraylens.analysis.privacy import redact
+from arraylens.analysis.privacy.names import Names
 from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.kernel.shell import Namespace, variables_in
 from arraylens.model.casting import NUMBER_KINDS
@@ -35,7 +37,12 @@ def run(invocation: Invocation) -> Document:
 def _listing(namespace: Namespace, everything: bool) -> Iterator[Block]:
     watcher = Watcher(lambda: variables_in(namespace))
     found = watcher.refresh().added
-    listed = {name: found[name] for name in sorted(found) if everything or found[name].is_data}
+    names = Names()
+    listed = {
+        name: redact.descriptor(found[name], names)
+        for name in sorted(found)
+        if everything or found[name].is_data
+    }
     if listed:
         yield table(listed)
     yield Text(", ".join((count_text(len(listed), "variable"), *devices(watcher.held))), "muted")
@@ -47,7 +54,8 @@ def _card(target: str, namespace: Namespace) -> Iterator[Block]:
     except paths.NotAPathError:
         yield from _explained(target, namespace)
         return
-    found = row_for(value, target, thorough=True)
+    names = Names(target)
+    found = redact.descriptor(row_for(value, target, thorough=True), names)
     if found.kind == "dtype" and found.dtype:
         yield from dtype_card(found.dtype)
         return
@@ -55,13 +63,14 @@ def _card(target: str, namespace: Namespace) -> Iterator[Block]:
     if note := flattening(value, found, target):
         yield from (Text(note.message), Code(note.fix or ""))
     if found.kind != "frame" and (found.totals or found.kind in ("object", "mapping", "record")):
-        yield from _members(value, target, everything=bool(found.totals))
+        yield from _members(value, target, names, everything=bool(found.totals))
 
 
-def _members(value: object, path: str, everything: bool) -> Iterator[Block]:
+def _members(value: object, path: str, names: Names, everything: bool) -> Iterator[Block]:
     """The first members or, unless `everything`, the first arrays and lists of numbers."""
     page = paths.children(value, 0, MAX_MEMBERS_SHOWN if everything else MAX_MEMBERS_SEARCHED)
-    rows = [(step.code(path), row_for(child, step.code(path))) for step, child in page]
+    shown = ((step.code(path), child) for step, child in names.children(value, page))
+    rows = [(inner, redact.descriptor(row_for(child, inner), names)) for inner, child in shown]
     rows = rows if everything else [(name, found) for name, found in rows if _has_numbers(found)]
     if rows:
         yield table(dict(rows[:MAX_MEMBERS_SHOWN]))
@@ -77,9 +86,11 @@ def _has_numbers(found: Descriptor) -> bool:
 
 def _explained(source: str, namespace: Namespace) -> Iterator[Block]:
     """The card for an expression. A mistyped key or attribute still raises its one line."""
-    from arraylens.analysis.explain import explain  # loading the extension must stay quick
+    from arraylens.analysis.explain import (
+        explain_privately,  # loading the extension must stay quick
+    )
 
-    return explanation.card(explain(source, namespace, trace=True))
+    return explanation.card(explain_privately(source, namespace, trace=True))
 
 
 MODES = (Mode((), run, (ALL,)),)

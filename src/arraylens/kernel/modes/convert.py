@@ -2,6 +2,7 @@
 
 from arraylens.analysis import paths
 from arraylens.analysis.describe import describe
+from arraylens.analysis.privacy import redact
 from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.kernel.progress import run_showing_progress
 from arraylens.model.document import Block, Document
@@ -33,8 +34,10 @@ def run(invocation: Invocation) -> Document:
     )
     blocks: list[Block] = []
     for target in invocation.targets:
-        job = suggesting(paths.resolve(target, namespace), request, target, namespace)
-        blocks += suggestions(run_showing_progress(job, "Checking the values"))
+        value = paths.resolve(target, namespace)
+        job = suggesting(value, request, target, namespace)
+        offer = run_showing_progress(job, "Checking the values")
+        blocks += suggestions(redact.about(offer, value, target))
     return Document(tuple(blocks))
 
 

@@ -3,6 +3,7 @@
 from arraylens.analysis import paths
 from arraylens.analysis.declarations import declarations
 from arraylens.analysis.describe import describe
+from arraylens.analysis.privacy import redact
 from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.model.document import Block, Document, Heading
 from arraylens.model.errors import InputError
@@ -18,6 +19,8 @@ def run(invocation: Invocation) -> Document:
     blocks: list[Block] = []
     for target in invocation.targets:
         found = describe(paths.resolve(target, invocation.namespace))
+        if redact.fields(found) != found:
+            raise InputError(f"The dtype of {target} spells out values. Declare it in the panel.")
         if not (forms := declarations(found, target)):
             raise InputError(f"{target} ({found.type_name}) is no array with a shape to declare.")
         blocks += Heading(target), *listing(forms)

@@ -5,10 +5,12 @@ from typing import Any
 
 from arraylens.analysis import paths
 from arraylens.analysis.describe import row_for
+from arraylens.analysis.privacy import redact
+from arraylens.analysis.privacy.names import Names
 from arraylens.kernel.errors import diagnosis_of, last_error
 from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.model.document import Block, Document, Text
-from arraylens.model.errors import InputError, one_line
+from arraylens.model.errors import InputError
 from arraylens.model.record import Record
 from arraylens.reports.layouts.descriptor import card
 
@@ -22,9 +24,9 @@ def run(invocation: Invocation) -> Document:
         raise InputError("--run needs an expression.")
     blocks: list[Block] = []
     for target in invocation.targets:
-        blocks += card(
-            row_for(_evaluate(target, invocation.namespace), target, thorough=True), target
-        )
+        names = Names(target)
+        found = row_for(_evaluate(target, invocation.namespace), target, thorough=True)
+        blocks += card(redact.descriptor(names.with_origin(found, target), names), target)
     return Document(tuple(blocks))
 
 
@@ -46,8 +48,10 @@ def explain_error(invocation: Invocation) -> Record:
     error = last_error()
     if error is None:
         raise InputError("No cell has failed.")
-    otherwise = f"No dtype, shape, stride or device was found behind {one_line(error)}"
-    return diagnosis_of(error, invocation.namespace, trace=True) or Document((Text(otherwise),))
+    if found := diagnosis_of(error, invocation.namespace, trace=True):
+        return redact.diagnosis(found, invocation.namespace)
+    name = type(error).__name__
+    return Document((Text(f"No dtype, shape, stride or device was found behind the {name}."),))
 
 
 MODES = (Mode((RUN,), run), Mode((ERROR,), explain_error))

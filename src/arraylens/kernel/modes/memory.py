@@ -2,6 +2,7 @@
 
 from arraylens.analysis import paths
 from arraylens.analysis.memory.maps import memory_map, variable_memory
+from arraylens.analysis.privacy.names import Names
 from arraylens.kernel.holders import roots_of
 from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.kernel.progress import run_showing_progress
@@ -20,11 +21,12 @@ def run(invocation: Invocation) -> Record:
     roots = roots_of(invocation.namespace)
     if not invocation.targets:
         with collector_paused():
-            return run_showing_progress(memory_map(roots), _LABEL)
+            return run_showing_progress(memory_map(roots, Names()), _LABEL)
     blocks: list[Block] = []
     for target in invocation.targets:
         value = paths.resolve(target, invocation.namespace)
-        blocks += account(run_showing_progress(variable_memory(roots, target, value), _LABEL))
+        job = variable_memory(roots, target, value, Names(target))
+        blocks += account(run_showing_progress(job, _LABEL))
     return Document(tuple(blocks))
 
 

@@ -1,6 +1,7 @@
 """`%describe -v x` and `%describe --nan`. What they run needs NumPy, so it is imported on use."""
 
 from arraylens.analysis import paths
+from arraylens.analysis.privacy.names import Names
 from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.kernel.progress import run_showing_progress
 from arraylens.kernel.shell import variables_in
@@ -31,7 +32,7 @@ def find_nans(invocation: Invocation) -> Hunt:
     from arraylens.analysis.values.hunt import hunting
 
     variables = _targets(invocation) or variables_in(invocation.namespace)
-    return run_showing_progress(hunting(variables), "Searching")
+    return run_showing_progress(hunting(variables, Names(*invocation.targets)), "Searching")
 
 
 def _targets(invocation: Invocation) -> dict[str, object]:

@@ -12,6 +12,7 @@ from arraylens.libraries.common.columnar import column_dtype
 from arraylens.libraries.common.forms import Form, Records
 from arraylens.libraries.common.reading import reader_of
 from arraylens.libraries.labels import label_text
+from arraylens.model.conversion import EXAMPLE
 from arraylens.model.descriptor import MAX_COLUMNS
 from arraylens.model.dtype import BOOL, FLOAT64, INT64, OBJECT, UINT64, DType
 from arraylens.model.errors import UnreadableError
@@ -136,7 +137,7 @@ def _judged(items: list[Any]) -> _Field:
     if (gaps or inexact) and form.kinds != inexact and form.has("wide", "arrays"):
         wide = [int(i) for i in items if isinstance(i, numbers.Integral) and abs(int(i)) > 2**53]
         if rounded := next((whole for whole in wide if float(whole) != whole), None):
-            return _Field(typed and not inexact, f"rounds {rounded}")
+            return _Field(typed and not inexact, f"rounds integers past 2**53{EXAMPLE}{rounded}")
         typed = typed and not (wide and inexact)  # Arrow refuses even those that a float holds
     blurred = gaps and any(item != item for item in items)
     return _Field(typed, "leaves no way to tell its gaps from its NaN" if blurred else "")

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from arraylens.libraries.adapter import Adapter, no_extents
 from arraylens.libraries.introspect import instance_dict, mro_of, type_name
 from arraylens.libraries.registry import adapter_for
-from arraylens.model.descriptor import Descriptor, Fact
+from arraylens.model.descriptor import PIVOTED, Descriptor, Fact
 from arraylens.model.text import count_text, tuple_text
 
 _stored = object.__getattribute__
@@ -29,6 +29,7 @@ def _lazy(value: object, example: object) -> Descriptor:
         found.shape and (None, *found.shape[1:]),
         found.device,
         flags=("lazy",),
+        facts=(PIVOTED,) if PIVOTED in found.facts else (),
         length=found.length,
         columns=found.columns,
         totals=tuple(replace(total, nbytes=None) for total in found.totals),
@@ -68,7 +69,9 @@ def _describe_frame(frame: object, thorough: bool) -> Descriptor:
     expression = _expression(frame)
     found = _lazy(frame, expression._meta)
     if thorough and all(map(_keeps_partitions, expression.walk())):
-        return replace(found, facts=(Fact("partitions", f"{expression.npartitions:,}"),))
+        return replace(
+            found, facts=(*found.facts, Fact("partitions", f"{expression.npartitions:,}"))
+        )
     return found
 
 

@@ -17,7 +17,7 @@ from arraylens.libraries.pandas.columns import column_steps
 from arraylens.libraries.pandas.dtypes import from_native
 from arraylens.libraries.presence import require_bytes
 from arraylens.libraries.totals import add_up, known_sum
-from arraylens.model.descriptor import MAX_COLUMNS, Column, Descriptor, Fact, Kind, Total
+from arraylens.model.descriptor import MAX_COLUMNS, PIVOTED, Column, Descriptor, Fact, Kind, Total
 from arraylens.model.dtype import INT64, OBJECT
 from arraylens.model.extent import Extent, held_bytes
 from arraylens.model.path import Step
@@ -33,6 +33,7 @@ def _compact(value: Descriptor) -> str | None:
 
 
 _ADVICE = {"compact": _compact}
+_HEADERS = (pd.Index, pd.RangeIndex, pd.MultiIndex)
 
 
 def _extents(value: pd.DataFrame | pd.Series) -> list[Extent]:
@@ -43,6 +44,11 @@ def _index_fact(index: pd.Index) -> Fact:
     values = internals.index_values(index)
     dtype = "" if values is None else f", {from_native(values.dtype)}"
     return Fact("index", type_name(index) + dtype)
+
+
+def _are_values(labels: pd.Index) -> bool:
+    """Whether column labels were cells. A pivot names their axis, and a header does not."""
+    return type(labels) not in _HEADERS or labels.names.count(None) < labels.nlevels
 
 
 def _describe_frame(frame: pd.DataFrame, thorough: bool) -> Descriptor:
@@ -77,7 +83,7 @@ def _describe_frame(frame: pd.DataFrame, thorough: bool) -> Descriptor:
         "cpu",
         nbytes,
         None if foreign else held_bytes(_extents(frame)),
-        facts=(_index_fact(index),),
+        facts=(_index_fact(index), PIVOTED) if _are_values(labels) else (_index_fact(index),),
         length=len(labels),
         columns=tuple(Column(label_text(label), dtypes[block]) for label, block in shown),
         totals=totals,

@@ -1,8 +1,9 @@
 """Conversions, laid out."""
 
+import re
 from collections.abc import Iterator
 
-from arraylens.model.conversion import Conversion, Conversions, Pitfall
+from arraylens.model.conversion import EXAMPLE, Conversion, Conversions, Pitfall
 from arraylens.model.document import Block, Code, Facts, Heading, Text
 from arraylens.model.text import bytes_text, tuple_text
 
@@ -29,15 +30,19 @@ def remarks(found: Conversion, pitfall: Pitfall | None = None) -> str:
     return " ".join(note for note in found.notes if note not in apart)
 
 
+def _without_values(sentences: str) -> str:
+    return re.sub(rf"{EXAMPLE}\S+?(?=\.?(\s|$))", "", sentences)
+
+
 def suggestion(found: Conversion, pitfall: Pitfall | None = None) -> Iterator[Block]:
     """One conversion."""
     yield Code(found.cell)
     yield Text(" · ".join(summary(found)))
-    yield from (Text(loss, "warning") for loss in found.losses)
+    yield from (Text(_without_values(loss), "warning") for loss in found.losses)
     if found.steps:
         yield Facts(found.steps)
     if rest := remarks(found, pitfall):
-        yield Text(rest, "muted")
+        yield Text(_without_values(rest), "muted")
 
 
 def suggestions(found: Conversions) -> Iterator[Block]:
@@ -51,7 +56,7 @@ def suggestions(found: Conversions) -> Iterator[Block]:
             yield Heading("or")
         yield from suggestion(choice, found.pitfall)
     if found.pitfall:
-        yield from (Heading("but not"), Text(found.pitfall.message))
+        yield from (Heading("but not"), Text(_without_values(found.pitfall.message)))
 
 
 LAYOUTS = {Conversion: suggestion, Conversions: suggestions}

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from arraylens.analysis.privacy import redact
+from arraylens.analysis.privacy.names import Names
 from arraylens.model.descriptor import Changes, Descriptor, Fact, Finding
 from arraylens.model.document import Block, Code, Facts, Heading, Table, Text
 from arraylens.model.dtype import Field
@@ -117,14 +119,22 @@ def _field_rows(fields: Iterable[Field], prefix: str, start: int) -> Iterator[tu
         yield from _field_rows(field.dtype.fields, f"{prefix}{field.name}.", offset)
 
 
+def _saved(value: Descriptor) -> Descriptor:
+    return redact.descriptor(value, Names())
+
+
 def _changes(changes: Changes) -> Iterator[Block]:
     for title, variables in (("Added", changes.added), ("Changed", changes.changed)):
         if variables:
-            yield from (Heading(title), table(variables))
+            yield from (Heading(title), table({k: _saved(v) for k, v in variables.items()}))
     if changes.removed:
         yield from (Heading("Removed"), Text(", ".join(changes.removed)))
     if not changes:
         yield Text("Nothing changed.", "muted")
 
 
-LAYOUTS = {Descriptor: card, Changes: _changes, Finding: lambda finding: findings([finding])}
+LAYOUTS = {
+    Descriptor: lambda value: card(_saved(value)),
+    Changes: _changes,
+    Finding: lambda finding: findings([finding]),
+}
