@@ -22,7 +22,7 @@ SAID = {
         [
             "float32 cannot hold 'plan' (category).",
             "pd.get_dummies(df)",
-            "changes 1,999 of 2,000 values in `user_id`; the first is 9007199254740993.",
+            "changes 1,999 of 2,000 values in `user_id`.",
         ],
         ["torch.from_numpy(features.astype(np.float32))", "float32[2000, 5]", "· exact"],
         ["220 NaN of 10,000, first at [0, 0]"],

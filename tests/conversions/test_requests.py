@@ -113,7 +113,7 @@ def test_the_magic_converts_in_the_users_names(shell):
     shell.ns.update(th=torch, w=torch.ones(2), df=pd.DataFrame({"a b": [0.1]}))
     shown = shell.describe("df['a b'] --to torch --dtype float32 --device cuda")
     assert "th.from_numpy(df['a b'].to_numpy('float32')).to('cuda')" in shown
-    assert "float32 changes 1 of 1 value; the first is 0.1." in shown
+    assert "float32 changes 1 of 1 value." in shown
     assert "import" not in shown
     assert "th.from_numpy(df.to_numpy('float32'" in shell.describe("df --like w")
     assert "w.half()" in shell.describe("w --dtype fp16")

@@ -87,7 +87,7 @@ def test_gradients_and_optimiser_state_have_paths():
     ("home", "name"),
     [
         ("w = p", "w"),
-        ("params = {'w': p}", "params['w']"),
+        ("params = {'weight': p}", "params['weight']"),
         (f"{'long' * 9} = torch.nn.ParameterDict(dict(w=p))", f"{'long' * 9}['w']"),
         ("run = type('Run', (), {})(); run.net = torch.nn.Module(); run.net.w = p", "run.net.w"),
         ("globals()['not a name'] = p", "opt.param_groups[0]['params'][0]"),

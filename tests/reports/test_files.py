@@ -109,14 +109,14 @@ def expected_names():
 
 
 def test_names_stay_text_in_html():
-    page = Parsed(FORMATS[".html"](arraylens.report(samples.awkward())).decode())
+    page = Parsed(FORMATS[".html"](arraylens.report(samples.awkward(), values=True)).decode())
     assert expected_names() <= set(page.texts)
     assert page.tags.count("script") == 2
     assert "img" not in page.tags
 
 
 def test_names_stay_text_in_markdown():
-    text = FORMATS[".md"](arraylens.report(samples.awkward())).decode()
+    text = FORMATS[".md"](arraylens.report(samples.awkward(), values=True)).decode()
     assert expected_names() <= set(Parsed(GITHUB.render(text)).texts)
     assert "| `@someone` |" in text  # or GitHub would notify someone
 

@@ -3,6 +3,8 @@
 import gzip
 import io
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -87,6 +89,13 @@ def test_paths_by_position_run(name):
         assert all(eval(path, ns) is not None for path in buffer.holders)
 
 
+def test_a_nan_in_a_nested_field_is_found_by_position(shell):
+    shell.ns["v"] = np.full(1, np.nan, [("by", [(cell, "f8") for cell in private.people().email])])
+    shown = shell.describe("--nan")
+    assert "v['by'][v['by'].dtype.names[1]]" in shown
+    assert leaks(shown, *files(arraylens.report())) == []
+
+
 def test_a_conversion_runs_without_spelling_its_keys():
     ns = {"x": VALUES["mixed_email"], "np": np, "torch": torch}
     found = arraylens.conversions(ns["x"], "torch")[0]
@@ -164,6 +173,7 @@ def test_a_key_stays_if_the_users_source_has_it_as_a_key(shell):
         "wide = df.set_index('who').rename_axis(None).T",
         "wide = df.pivot(index='day', columns='who', values='score').rename_axis(None, axis=1)",
         "wide = pd.get_dummies(df, dtype=float)",
+        "wide = df.set_index('who').iloc[0].to_frame()",
         "wide = df.set_index('who').score.to_xarray().to_dataset('who')",
     ],
 )
@@ -208,7 +218,7 @@ def test_an_explanation_quotes_no_variable(source):
         assert error.__context__ is None  # noqa: PT017
         shown = [str(error)]
     else:
-        shown = [found, json.dumps(found.to_dict()).replace("424242", "")]
+        shown = [found, repr([step.arguments for step in found.steps]).replace("424242", "")]
     assert leaks(*shown) == []
 
 
@@ -226,6 +236,20 @@ def test_the_last_error_is_told_without_its_cells(shell, cell):
     shown = shell.describe("--error")
     assert "Error" in shown
     assert leaks(shown) == []
+
+
+def test_the_command_line_reads_the_script_and_its_modules(tmp_path):
+    (tmp_path / "loader.py").write_text("import numpy\nbatch = {'spectrum': numpy.ones(1)}")
+    (tmp_path / "train.py").write_text(
+        "import polars as pl\nfrom loader import batch\n"
+        "wide = pl.DataFrame({'who': ['Zelda'], 'day': 1, 'n': 2}).pivot(on='who', index='day')"
+    )
+    command = [sys.executable, "-m", "arraylens", "report", "train.py", "-o", "saved.csv"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    text = (tmp_path / "saved.csv").read_text("utf-8")
+    assert "batch['spectrum']" in text
+    assert "wide['day']" in text
+    assert leaks(text) == []
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Mapping
 from typing import cast
 
-from arraylens.analysis.privacy.names import Names, is_withheld
 from arraylens.libraries.introspect import is_a, stored_attributes, type_name
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.errors import InputError, did_you_mean
@@ -91,6 +90,8 @@ def follow(value: object, step: Step, path: str) -> object:
         pass
     if step.kind == "attribute" and step.key in (stored := stored_attributes(value)):
         return stored[str(step.key)]
+    from arraylens.analysis.privacy.names import Names, is_withheld  # attaching must stay quick
+
     named = Names().children(value, children(value, 0, 1000))
     labels = (found.label for found, _ in named if not is_withheld(found))
     raise NotAPathError(

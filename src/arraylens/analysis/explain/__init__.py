@@ -52,8 +52,8 @@ def explain_privately(source: str, namespace: Mapping[str, object], trace: bool)
     try:
         return redact.explanation(explain(source, namespace, trace), namespace)
     except InputError as error:
-        mistake = redact.mistake(error, source, namespace)
-    raise mistake  # outside the handler, or the traceback would show the first message too
+        message = redact.mistake(str(error), source, namespace)
+    raise InputError(message)  # outside the handler, so that the first message is not chained
 
 
 def descriptor_of(term: Term) -> Descriptor:

@@ -30,8 +30,11 @@ from arraylens.model.descriptor import PIVOTED, Column, Descriptor
 from arraylens.model.dtype import DType
 from arraylens.model.path import Step
 
+MAX_KEYS = 5000
+"""No explanation or conversion reads further into a mapping, and so none can quote a later key."""
+
 _VALUE = re.compile(
-    r"""^[\W\d_]*\d[\W\d_]*$ | ^-?\d[\d.]*e[-+]\d+$  # a number, a date, a phone number
+    r"""^(?=\D*\d)[\W\d_]+$ | ^-?\d[\d.]*e[-+]\d+$   # a number, a date, a phone number
     | \w@[^\W\d] | \w@[\w-]+\.[^\W\d]                # an email address
     | :// | ^[/~][\w/] | ^\w:\\                      # a URL or a path
     | \d{5} | \d[-/:]\d+[-/:]\d | (\d+\.){3}\d+$     # an id, a date or an address within text
@@ -129,7 +132,7 @@ class Names:
             if self._is_table(container):
                 stand_ins = self._table(container)
             else:
-                page = enumerate(tree.children(container, 0, tree.count(container)))
+                page = enumerate(tree.children(container, 0, MAX_KEYS))
                 pairs = ((step, self._member(container, step, at)) for at, (step, _) in page)
                 stand_ins = {step: stand_in for step, stand_in in pairs if stand_in}
             self._withheld[id(container)] = container, stand_ins

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import contextlib
+import functools
 import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 
 from arraylens.analysis import paths
 from arraylens.analysis.describe import row_for
-from arraylens.analysis.privacy.names import Names, looks_like_value, position_label
+from arraylens.analysis.privacy.names import MAX_KEYS, Names, looks_like_value, position_label
 from arraylens.libraries.introspect import is_a
 from arraylens.libraries.registry import adapter_for
 from arraylens.model.descriptor import Descriptor
@@ -24,9 +25,6 @@ from arraylens.model.record import Record
 from arraylens.model.spellings import ALIASES, NUMBER_NAMES
 
 WITHHELD = "…"
-
-_MAX_ITEMS = 5000
-"""The members of a value, at all depths, whose keys a sentence about it can quote."""
 
 _NESTED = ("struct", "list")
 _START = 16
@@ -101,21 +99,23 @@ def explanation(found: Explanation, namespace: Mapping[str, object]) -> Explanat
     equations = {a.literal for s in found.steps if s.operation == "einsum" for a in s.arguments}
 
     def described(value: Descriptor) -> Descriptor:
-        value = descriptor(secrets.names.with_origin(value, found.source), secrets.names)
-        return _mapped(value, {str: secrets.replace})
+        # Its columns stay as `describe` gives them. They are withheld when it is printed.
+        value = fields(secrets.names.with_origin(value, found.source))
+        return replace(value, facts=_mapped(value.facts, {str: secrets.replace}))
 
-    def argument(given: Argument) -> Argument:
-        literal = given.literal
-        return replace(
-            given,
-            source=secrets.replace(given.source),
-            descriptor=given.descriptor and described(given.descriptor),
-            literal=literal if literal in equations or not secrets.is_in(literal or "") else None,
-            items=tuple(map(argument, given.items)),
-        )
+    def literal(text: str) -> str | None:
+        return text if text in equations or not secrets.is_in(text) else None
 
     rules: _Rules = {str: secrets.replace, Raised: secrets.raised, Descriptor: described}
-    return _mapped(found, {**rules, Argument: argument})
+    return _mapped(found, {**rules, Argument: functools.partial(_argument, literal, rules)})
+
+
+def _argument(literal: Callable[[str], str | None], rules: _Rules, given: Argument) -> Argument:
+    return replace(
+        _mapped(replace(given, items=()), rules),
+        literal=given.literal and literal(given.literal),
+        items=tuple(_argument(literal, rules, item) for item in given.items),
+    )
 
 
 def diagnosis(found: Diagnosis, namespace: Mapping[str, object]) -> Diagnosis:
@@ -131,11 +131,11 @@ def diagnosis(found: Diagnosis, namespace: Mapping[str, object]) -> Diagnosis:
     return _mapped(replace(found, error=error), rules)
 
 
-def mistake(error: InputError, source: str, namespace: Mapping[str, object]) -> InputError:
-    """The same for the error about an expression that leads nowhere."""
+def mistake(message: str, source: str, namespace: Mapping[str, object]) -> str:
+    """The same for the message about an expression that leads nowhere."""
     secrets = _Secrets(source)
     secrets.add_operands(namespace)
-    return type(error)(secrets.replace(str(error)))
+    return secrets.replace(message)
 
 
 def _unquoted(message: str, code: str) -> str:
@@ -241,14 +241,14 @@ def _operands(code: str, namespace: Mapping[str, object]) -> tuple[dict[str, obj
 
 
 def _members(value: object, path: str, names: Names) -> Iterator[tuple[str, object]]:
-    """A value, and the first of what its lists and mappings hold."""
+    """A value, and the first of what its lists, mappings and structured arrays hold."""
     queue, seen = [(path, value)], set[int]()
     for inner, member in queue:
         yield inner, member
         adapter = adapter_for(type(member))
-        if adapter.members and adapter.library == "builtins" and id(member) not in seen:
+        if adapter.library in ("builtins", "numpy") and id(member) not in seen:
             seen.add(id(member))
-            page = paths.children(member, 0, max(_MAX_ITEMS - len(queue), 0))
+            page = paths.children(member, 0, max(MAX_KEYS - len(queue), 0))
             queue += [(step.code(inner), child) for step, child in names.children(member, page)]
 
 

@@ -46,7 +46,7 @@ class Source:
     def reshaped(self, code: str = "") -> dict[str, Reshape]:
         """The variables that come from a pivot. The name `""` stands for the value of `code`."""
         reshaped: dict[str, Reshape] = {}
-        if any(_words(text) & _RESHAPES.keys() for text in (*self._main, code)):
+        if any(_words(text) & {*_RESHAPES, "to_frame"} for text in (*self._main, code)):
             for text in self._main:
                 _follow(_statements(text), reshaped)
             for statement in _statements(code):
@@ -193,6 +193,8 @@ def _reshapes(value: ast.expr | None, reshaped: dict[str, Reshape]) -> Iterator[
             case ast.Attribute(base, name) if name not in ("values", "to_numpy", "numpy"):
                 nodes.append(base)
                 yield from [_RESHAPES[name]] if name in _RESHAPES else ()
+            case ast.Call(ast.Attribute(row, "to_frame"), [], []) if _may_be_row(row):
+                yield "pivot"
             case ast.Call(function, arguments) if getattr(function, "attr", "") != "DataFrame":
                 nodes += (function, *arguments)
             case ast.Subscript(base):
@@ -201,3 +203,11 @@ def _reshapes(value: ast.expr | None, reshaped: dict[str, Reshape]) -> Iterator[
                 nodes += (left, right)
             case ast.List(items) | ast.Tuple(items):
                 nodes += items
+
+
+def _may_be_row(series: ast.expr) -> bool:
+    """Whether an expression may be a frame's row, whose name is its label."""
+    match series:
+        case ast.Name() | ast.Subscript(ast.Attribute(_, "loc" | "iloc")):
+            return True
+    return False

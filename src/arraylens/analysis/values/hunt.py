@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from arraylens.analysis.privacy import redact
 from arraylens.analysis.privacy.names import Names
 from arraylens.analysis.values.counting import tally_of
 from arraylens.analysis.walk import Walk
@@ -66,9 +67,12 @@ def hunting(variables: Mapping[str, object], names: Names) -> Job[Hunt]:
 
 def _by_position(outcomes: list[Outcome], path: str, table: object, names: Names) -> list[Outcome]:
     """The outcomes in a table, with a position for each column whose label is data."""
-    withheld = names.withheld(table) if outcomes else {}
-    paths = {step.code(path): stand_in.step.code(path) for step, stand_in in withheld.items()}
-    return [replace(one, path=paths.get(one.path, one.path)) for one in outcomes]
+    if names.values or all(one.path == path for one in outcomes):
+        return outcomes
+    withheld = names.withheld(table)
+    shown = {step.code(path): stand_in.step.code(path) for step, stand_in in withheld.items()}
+    outcomes = [replace(one, path=shown.get(one.path, one.path)) for one in outcomes]
+    return list(redact.about(tuple(outcomes), table, path))  # for the fields of a field
 
 
 def _is_suspect(value: Any) -> bool:

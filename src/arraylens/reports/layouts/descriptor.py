@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from arraylens.analysis.privacy import redact
-from arraylens.analysis.privacy.names import Names
 from arraylens.model.descriptor import Changes, Descriptor, Fact, Finding
 from arraylens.model.document import Block, Code, Facts, Heading, Table, Text
 from arraylens.model.dtype import Field
@@ -120,7 +118,9 @@ def _field_rows(fields: Iterable[Field], prefix: str, start: int) -> Iterator[tu
 
 
 def _saved(value: Descriptor) -> Descriptor:
-    return redact.descriptor(value, Names())
+    from arraylens.analysis.privacy import names, redact  # attaching must stay quick
+
+    return redact.descriptor(value, names.Names())
 
 
 def _changes(changes: Changes) -> Iterator[Block]:
