@@ -689,7 +689,9 @@ export interface ExplainFailureMethod {
   params: ExplainFailureParams;
   result: FailedCell;
 }
-export interface ExplainFailureParams {}
+export interface ExplainFailureParams {
+  trace?: boolean;
+}
 /**
  * The last cell's error. It has no `blocks` unless that was over an array.
  */
@@ -699,6 +701,7 @@ export interface FailedCell {
   place?: string;
   code?: string;
   blocks?: (Heading | Text | Code | Facts | Table)[];
+  traceable?: boolean;
 }
 export interface ExportRenderMethod {
   params: ExportRenderParams;

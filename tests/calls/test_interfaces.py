@@ -1,20 +1,21 @@
 """The magic traces a model. The panel does so only when its button asks."""
 
 import json
+from unittest import mock
 
 import pytest
 
 from arraylens import explain
+from arraylens.libraries.torch import tracing
 
 SETUP = """
-import os, torch
+import torch
 from jaxtyping import Float
 class Net(torch.nn.Module):
     def __init__(self):
         super().__init__()
         self.layers = torch.nn.ModuleDict({"<b>": torch.nn.Linear(3, 2)})
     def forward(self, x):
-        os.mkdir(f"ran{len(os.listdir())}")
         return self.layers["<b>"](x)
 def double(x: Float[torch.Tensor, "n 3"]) -> Float[torch.Tensor, "n 6"]: ...
 net, x = Net(), torch.ones(4, 3)
@@ -22,9 +23,12 @@ net, x = Net(), torch.ones(4, 3)
 
 
 @pytest.fixture
-def runs(shell, tmp_path):
+def runs(shell, monkeypatch):
+    """The number of traces so far."""
     shell.run(SETUP)
-    return lambda: len(list(tmp_path.glob("ran*")))
+    spy = mock.Mock(wraps=tracing.trace)
+    monkeypatch.setattr(tracing, "trace", spy)
+    return lambda: spy.call_count
 
 
 def test_the_magic_lists_the_layers_as_text(shell, runs):
@@ -45,9 +49,19 @@ def test_nothing_but_the_button_runs_a_model_from_the_panel(shell, panel, runs):
     assert runs() == 0
     shell.run("net(x.double())", fails=True)
     assert panel.call("explain.failure")["blocks"]
-    assert runs() == 1
+    assert runs() == 0
     traced = panel.call("explain.expression", source="net(x)", trace=True)
     assert [layer["path"] for layer in traced["steps"][0]["layers"]] == ["net.layers['<b>']", "net"]
+
+
+def test_the_banner_traces_for_a_fix_only_when_its_button_asks(shell, panel, runs):
+    shell.run("embed, ids = torch.nn.Embedding(9, 2), torch.ones(2, 5)")
+    shell.run("embed(ids)", fails=True)
+    assert panel.call("explain.failure")["traceable"]
+    assert runs() == 0
+    traced = panel.call("explain.failure", trace=True)
+    assert "embed(ids.long())" in json.dumps(traced["blocks"])
+    assert "traceable" not in traced
 
 
 def test_the_panel_checks_a_function_as_you_type_and_shows_its_signature(panel, runs):

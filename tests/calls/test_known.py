@@ -107,7 +107,8 @@ def test_packed_sequences(cls, batch_first, context):
         found = check_trace("net(x, lengths)", namespace)
         assert found.result.element_strides == net(x, lengths).stride()
         assert check_trace("net(x, [5, 4, 3, 2, 1], True)", namespace).result
-        assert check_trace("net.recurrent(packed)", namespace).result
+        # Under autocast the real LSTM raises on a CPU without bfloat16, and then the trace must.
+        assert not check_trace("net.recurrent(packed)", namespace).unknown
         assert "sorted" in check_trace("net(x, lengths, True)", namespace).error.message
         assert check_trace("net(x, [1, 1, 1, 1, 0])", namespace).error
         assert check_trace("net(x[..., :2], lengths)", namespace).error

@@ -4,6 +4,7 @@ import sys
 
 from arraylens.kernel.shell import Namespace, last_result, running_shell
 from arraylens.model.explanation import Diagnosis
+from arraylens.model.job import Job
 
 
 def last_error(just_now: bool = False) -> BaseException | None:
@@ -16,9 +17,10 @@ def last_error(just_now: bool = False) -> BaseException | None:
 
 def diagnosis_of(
     error: BaseException, namespace: Namespace, trace: bool = False
-) -> Diagnosis | None:
-    """Why an error was raised, if it was over an array. `trace` may run a model's code."""
+) -> Job[Diagnosis | None]:
+    """Why an error was raised, if it was over an array. `trace` lets it trace a model."""
     from arraylens.analysis.explain.failure import diagnose
 
+    yield 0
     shell = running_shell()
-    return diagnose(error, shell.user_global_ns if shell else namespace, trace)
+    return (yield from diagnose(error, shell.user_global_ns if shell else namespace, trace))

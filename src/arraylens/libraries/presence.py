@@ -13,7 +13,7 @@ def missing_bytes(value: object) -> str | None:
 
     A container's members are not checked, since each is checked when it is read.
     """
-    adapter = adapter_for(type(value))
+    adapter = adapter_for(type(value)).asked()
     if adapter.missing_bytes:
         return adapter.missing_bytes(value)
     return unreadable_reason(adapter.extents(value)) if adapter.extents else None

@@ -111,7 +111,8 @@ class Diagnosis(Record, frozen=True):
     """Why a cell failed.
 
     `code` is the user's own line, which is at `place`. `operation` is what raised, `inside` the
-    library function that holds it, and `operands` what it was given, as they are now.
+    library function that holds it, and `operands` what it was given, as they are now. It is
+    `traceable` if it has no fix yet, and tracing the model that the line calls may find one.
     """
 
     error: Raised
@@ -122,3 +123,4 @@ class Diagnosis(Record, frozen=True):
     inside: str | None = None
     drawing: str | None = None
     fixes: tuple[Finding, ...] = ()
+    traceable: bool = False

@@ -3,18 +3,21 @@ import { keptPerKernel, useKernel } from "../../context";
 import { Blocks } from "../../kit/Blocks";
 import { Source } from "../../kit/code";
 import { Banner } from "../../kit/containers";
-import { CellLink } from "../../kit/controls";
+import { Button, CellLink } from "../../kit/controls";
 import { useCall } from "../../kit/useCall";
 
 const useDismissed = keptPerKernel<Cell | null>(null);
+const useTraced = keptPerKernel<Cell | null>(null);
 
 /** Why the last cell failed, if that was over an array. It goes when the next cell has run. */
 export function FailureBanner() {
   const { cell } = useKernel();
   const [dismissed, setDismissed] = useDismissed();
-  const { data, stale } = useCall(
+  const [traced, setTraced] = useTraced();
+  const trace = cell === traced;
+  const { data, stale, pending } = useCall(
     "explain.failure",
-    cell?.failed && cell !== dismissed ? {} : null,
+    cell?.failed && cell !== dismissed ? { trace } : null,
   );
   if (!cell || stale || !data?.blocks) return null;
   const place = cell.count ? `[${cell.count}], ${data.place}` : data.place;
@@ -31,6 +34,13 @@ export function FailureBanner() {
         {data.message}
       </p>
       <Blocks blocks={data.blocks} />
+      {data.traceable && (
+        <p class="trace line">
+          <Button onClick={() => setTraced(cell)} aria-busy={trace && pending}>
+            {trace && pending ? "Tracing…" : "Trace the model for a fix"}
+          </Button>
+        </p>
+      )}
     </Banner>
   );
 }

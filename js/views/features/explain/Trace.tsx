@@ -26,8 +26,8 @@ export function Trace({ source, before }: { source: string; before: Explained })
       ) : (
         <>
           <p class="muted">
-            This runs the model's forward on fake tensors, to show each layer's output or the layer
-            that would fail. The model is left as it is.
+            This runs a copy of the model on fake tensors, to show each layer's output or the layer
+            that would fail. It stops before anything that could have an effect.
           </p>
           <Steps explained={before} />
         </>

@@ -4,14 +4,12 @@ The failing operation is explained again, in its own frame. Only text and descri
 """
 
 import ast
-import collections
 import contextlib
+import itertools
 import re
 from collections.abc import Iterator, Mapping
 from types import TracebackType
-from typing import NamedTuple
 
-import executing
 from msgspec.structs import replace
 
 from arraylens.analysis.explain import descriptor_of, fixes
@@ -19,16 +17,15 @@ from arraylens.analysis.explain.broadcasts import drawing_for
 from arraylens.analysis.explain.causes import evident_cause
 from arraylens.analysis.explain.cures import checked_fixes, cures_for
 from arraylens.analysis.explain.evaluate import Evaluation
-from arraylens.analysis.explain.invoking.invocation import Invocation
-from arraylens.analysis.explain.operations import stand_ins
+from arraylens.analysis.explain.frames import Site, entries_of, site_of
 from arraylens.analysis.explain.outcome import Outcome, walk
 from arraylens.analysis.explain.terms import is_array
 from arraylens.libraries.common.standin import Term, UnpredictableError, WouldRaiseError
 from arraylens.libraries.introspect import MISSING
-from arraylens.libraries.registry import adapter_for
 from arraylens.model.descriptor import Finding
 from arraylens.model.errors import InputError, first_line
 from arraylens.model.explanation import Diagnosis, Raised
+from arraylens.model.job import Job
 from arraylens.model.text import clip
 
 MAX_FRAMES = 8
@@ -43,75 +40,64 @@ _ABOUT_ARRAYS = re.compile(
 _SURVIVE_THE_WAY = ("cast", "move")
 """The fixes that still hold when a function reshapes or scales its argument before it fails."""
 
-_WHOLE = (ast.Expr, ast.Assign, ast.AugAssign, ast.Return)
-
-
-class _Site(NamedTuple):
-    """What one frame was doing. `statement` is the simple statement around `source`, if any."""
-
-    source: str
-    statement: str
-    namespace: Mapping[str, object]
-    function: str
-    line: int
-
 
 def diagnose(
     error: BaseException, namespace: Mapping[str, object], trace: bool = False
-) -> Diagnosis | None:
+) -> Job[Diagnosis | None]:
     """The diagnosis of an error that passed through code whose globals are `namespace`.
 
-    Only with `trace` may finding a fix run a `forward` of the user's, on fake tensors.
+    Only with `trace` may finding a fix trace a model, which can take seconds.
     """
-    entries = list(_entries(error.__traceback__))
+    entries = list(entries_of(error.__traceback__))
     own = [at for at, entry in enumerate(entries) if entry.tb_frame.f_globals is namespace]
-    user = _site(entries[own[-1]]) if own else None
+    user = site_of(entries[own[-1]]) if own else None
     if user is None:
         return None
-    inner = list(filter(None, map(_site, reversed(entries[own[-1] + 1 :][-MAX_FRAMES:]))))
     raised = Raised(type(error).__name__, first_line(error))
     place = f"line {user.line}" + f" of {user.function}" * (user.function != "<module>")
-    found = Diagnosis(raised, place, clip(user.statement, 400), user.source, {})
-    for site in (user, *inner):
+    bare = Diagnosis(raised, place, clip(user.statement, 400), user.source, {})
+    found = yield from _search(bare, user, entries[own[-1] + 1 :][-MAX_FRAMES:], trace)
+    return found and replace(found, traceable=not (trace or found.fixes) and _calls_model(user))
+
+
+def _search(
+    found: Diagnosis, user: Site, frames: list[TracebackType], trace: bool
+) -> Job[Diagnosis | None]:
+    """Complete a diagnosis from the user's line, or else from the library's frames below it."""
+    raised = found.error
+    sites: list[Site] = []
+    for site in itertools.chain([user], map(site_of, reversed(frames))):
+        yield len(sites) / (len(frames) + 1)
+        if site is None:
+            continue
+        sites.append(site)
         with contextlib.suppress(InputError):
             outcome = walk(site.source, site.namespace)
+            yield len(sites) / (len(frames) + 1)
             if outcome.error and outcome.error.type == raised.type and outcome.culprit:
                 return _reproduced(found, outcome, user, site, trace)
     if _ABOUT_ARRAYS.search(raised.message):
-        for site in (*inner, user):
+        for site in (*sites[1:], user):
             if operands := _operands(site):
                 return _observed(found, operands, user, site, trace)
     return None
 
 
-def _entries(entry: TracebackType | None) -> Iterator[TracebackType]:
-    while entry:
-        yield entry
-        entry = entry.tb_next
+def _calls_model(user: Site) -> bool:
+    with contextlib.suppress(InputError):
+        culprit = walk(user.source, user.namespace).culprit
+        return culprit is not None and culprit.call.name == "forward"
+    return False
 
 
-def _site(entry: TracebackType) -> _Site | None:
-    frame, running = entry.tb_frame, executing.Source.executing(entry)
-    statement = next(iter(running.statements or ()), None)
-    whole = statement if isinstance(statement, _WHOLE) else None
-    node = running.node or whole
-    if isinstance(getattr(node, "ctx", None), ast.Store):
-        node = whole
-    if node is None:
-        return None
-    names = collections.ChainMap(frame.f_locals, frame.f_globals)
-    function = frame.f_code.co_qualname
-    return _Site(ast.unparse(node), ast.unparse(whole or node), names, function, entry.tb_lineno)
-
-
-def _at(found: Diagnosis, user: _Site, site: _Site, operands: list[Term]) -> Diagnosis:
+def _at(found: Diagnosis, user: Site, site: Site, operands: list[Term]) -> Diagnosis:
     described = {clip(term.source): descriptor_of(term) for term in operands[:8]}
     inside = None if site is user else site.function
     return replace(found, operation=clip(site.source, 400), inside=inside, operands=described)
 
 
 def _reproduced(
-    found: Diagnosis, outcome: Outcome, user: _Site, site: _Site, trace: bool
+    found: Diagnosis, outcome: Outcome, user: Site, site: Site, trace: bool
 ) -> Diagnosis:
     """The diagnosis when the stand-ins raise just what the real operands did."""
     assert outcome.culprit and outcome.error  # noqa: PT018
@@ -129,7 +115,7 @@ def _reproduced(
 
 
 def _observed(
-    found: Diagnosis, operands: list[Term], user: _Site, site: _Site, trace: bool
+    found: Diagnosis, operands: list[Term], user: Site, site: Site, trace: bool
 ) -> Diagnosis:
     """The diagnosis of an operation that is not predicted: what its operands are, and no more."""
     cause = evident_cause(operands, found.error.message)
@@ -139,7 +125,7 @@ def _observed(
     )
 
 
-def _parts(site: _Site) -> tuple[Evaluation, list[Term]]:
+def _parts(site: Site) -> tuple[Evaluation, list[Term]]:
     """The parts of a failing operation that can be read: its callee and arguments, or its sides."""
     evaluation, found = Evaluation(site.source, site.namespace), []
     statement = ast.parse(site.source).body[0]
@@ -156,11 +142,11 @@ def _parts(site: _Site) -> tuple[Evaluation, list[Term]]:
     return evaluation, found
 
 
-def _operands(site: _Site) -> list[Term]:
+def _operands(site: Site) -> list[Term]:
     return [term for term in _parts(site)[1] if term.library and not term.is_python]
 
 
-def _in_statement(user: _Site, fix: Finding) -> Finding:
+def _in_statement(user: Site, fix: Finding) -> Finding:
     """A fix to the failing operation, as the user's whole line."""
     imports, newline, code = (fix.fix or "").rpartition("\n")
     whole = user.statement.count(user.source) == 1 and not user.statement.startswith("return")
@@ -169,7 +155,7 @@ def _in_statement(user: _Site, fix: Finding) -> Finding:
     )
 
 
-def _from_outside(user: _Site, outcome: Outcome | None, trace: bool) -> Iterator[Finding]:
+def _from_outside(user: Site, outcome: Outcome | None, trace: bool) -> Iterator[Finding]:
     """Fixes to what the user's line passes in, for an error further down.
 
     Each was explained: at the operation that raised, or else by tracing the model that is called.
@@ -185,7 +171,7 @@ def _from_outside(user: _Site, outcome: Outcome | None, trace: bool) -> Iterator
         if (changed := fixes.rewritten(evaluation, rewrite))
     ]
     with contextlib.suppress(InputError):
-        if not found and (trace or _runs_no_user_code(user)):
+        if not found and trace:
             traced = walk(user.source, user.namespace, trace=True)
             found += checked_fixes(traced) if traced.error else ()
     return (_in_statement(user, fix) for fix in found[:2])
@@ -208,13 +194,3 @@ def _passed_in(rewrite: fixes.Rewrite, arguments: list[Term]) -> fixes.Rewrite |
 
 def _gist(term: Term) -> object:
     return term.library, term.dtype, term.found.device
-
-
-def _runs_no_user_code(user: _Site) -> bool:
-    """Whether the only model that a line calls is made of its library's own layers."""
-    culprit = walk(user.source, user.namespace).culprit
-    if not (culprit and isinstance(culprit.call, Invocation) and culprit.source == user.source):
-        return False
-    model = culprit.call.callee.term
-    support = stand_ins(adapter_for(model.cls).library)
-    return bool(support and support.is_stock_model(model.value))

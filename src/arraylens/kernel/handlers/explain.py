@@ -12,6 +12,7 @@ from arraylens.kernel.handlers import Context
 from arraylens.model.document import Block
 from arraylens.model.errors import InputError
 from arraylens.model.explanation import ExplainedStep, Explanation
+from arraylens.model.job import Job
 from arraylens.model.promotion import PromotionTable
 from arraylens.model.record import Record
 from arraylens.model.text import library_name
@@ -102,6 +103,7 @@ class FailedCell(Record, frozen=True):
     place: str = ""
     code: str = ""
     blocks: tuple[Block, ...] = ()
+    traceable: bool = False
 
 
 def _step_view(step: ExplainedStep) -> StepView:
@@ -177,14 +179,14 @@ def table(context: Context, path: str) -> PromotionTable:
     return promotion.table(library or "numpy", list(dict.fromkeys(dtypes)))
 
 
-def failure(context: Context) -> FailedCell:
-    """Why the last cell failed."""
+def failure(context: Context, trace: bool = False) -> Job[FailedCell]:
+    """Why the last cell failed. `trace`, which can take seconds, is a button's."""
     error = last_error(just_now=True)
-    found = error and diagnosis_of(error, context.namespace)
+    found = (yield from diagnosis_of(error, context.namespace, trace)) if error else None
     if not found:
         return FailedCell()
-    blocks = tuple(layout.particulars(found))
-    return FailedCell(found.error.type, found.error.message, found.place, found.code, blocks)
+    blocks, raised = tuple(layout.particulars(found)), found.error
+    return FailedCell(raised.type, raised.message, found.place, found.code, blocks, found.traceable)
 
 
 HANDLERS = (expression, completions, operators, libraries, table, failure)

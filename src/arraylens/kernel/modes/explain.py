@@ -11,6 +11,7 @@ from arraylens.kernel.errors import diagnosis_of, last_error
 from arraylens.kernel.modes import Invocation, Mode, Option
 from arraylens.model.document import Block, Document, Text
 from arraylens.model.errors import InputError
+from arraylens.model.job import finish
 from arraylens.model.record import Record
 from arraylens.reports.layouts.descriptor import card
 
@@ -48,7 +49,7 @@ def explain_error(invocation: Invocation) -> Record:
     error = last_error()
     if error is None:
         raise InputError("No cell has failed.")
-    if found := diagnosis_of(error, invocation.namespace, trace=True):
+    if found := finish(diagnosis_of(error, invocation.namespace, trace=True)):
         return redact.diagnosis(found, invocation.namespace)
     name = type(error).__name__
     return Document((Text(f"No dtype, shape, stride or device was found behind the {name}."),))

@@ -83,7 +83,7 @@ def _is_own(value: object, package: str) -> bool:
     """Whether a package defines a callable itself. Another's may have been patched in."""
     if type(value) is types.FunctionType:
         home = str(value.__globals__.get("__name__")).partition(".")[0]
-    elif is_a(value, types.MethodType | functools.partial):
+    elif is_a(value, (types.MethodType, functools.partial)):
         return False
     else:
         cls: Any = value if is_a(value, type) else type(value)

@@ -256,7 +256,6 @@ class StandIns:
     around: takes a call and the general way to predict it, and adds the library's own rules.
     trace: for a library that can follow its own operations at full size without computing. It
         takes a function and the arrays to apply it to, and gives the results.
-    is_stock_model: whether a value is a model whose trace runs none of the user's code.
     imported: the module that `{module}` stands for in a fix, and the usual name for it.
     quiet: a context in which the library runs no user code and leaves no trace.
     spelling: templates for fixes, in which `{0}` is the operand.
@@ -276,7 +275,6 @@ class StandIns:
     builders: Collection[str] = ()
     around: Callable[[Call, Predict], Term] | None = None
     trace: Callable[[Callable[..., Any], list[Term]], list[Term]] | None = None
-    is_stock_model: Callable[[Any], bool] = lambda value: False
     imported: tuple[str, str] = ("", "")
     quiet: Callable[[], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
     spelling: Mapping[str, str] = field(default_factory=dict)

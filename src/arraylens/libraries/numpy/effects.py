@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from arraylens.libraries.common.allowlist import AllowList
+from arraylens.libraries.presence import missing_bytes
 
 _BYTES_PER_MEMBER = 2**12
 
@@ -16,7 +17,7 @@ _EFFECTS = """-load* -save* -fromfile -fromregex -genfromtxt -recfrom* -memmap -
 
 def _array(sandbox: Any, array: Any, _: Any) -> Iterator[Any]:
     """A read-only view would not do, since `ufunc.at` writes through one."""
-    if type(array) not in (np.ndarray, np.memmap) or array.dtype.hasobject:
+    if type(array) not in (np.ndarray, np.memmap) or array.dtype.hasobject or missing_bytes(array):
         return
     distinct = array[*(slice(None if stride else 1) for stride in array.strides), ...]
     if sandbox.afford(distinct.nbytes / _BYTES_PER_MEMBER):

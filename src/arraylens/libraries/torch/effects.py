@@ -50,8 +50,10 @@ def _uncompiled(sandbox: Any, function: Any, _: Any) -> Iterator[Any]:
         yield sandbox.copy(source)
 
 
-def _compile(model: Any = None, **_: object) -> Any:
-    return model or (lambda function: function)
+def _compile(model: Any = None, *_: object, fn: Any = None, **__: object) -> Any:
+    """Stands for `torch.compile` and `torch.compiler.disable`, also as decorators with options."""
+    given = fn if model is None else model
+    return (lambda function: function) if given is None else given
 
 
 def _checkpoint(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:

@@ -100,6 +100,18 @@ def is_refusal(error: Exception) -> bool:
     return bool(_REFUSAL.search(str(error)))
 
 
+def check_lstm(operator: Any, arguments: Any) -> None:
+    """Raise what oneDNN does if this CPU lacks the instructions for an LSTM of this dtype."""
+    x, hidden, gates = (1, 1, 1), (1, 1), (4,)
+    shapes = (x, (*gates, 1), (*gates, 1), gates, gates, hidden, hidden)
+    with for_real(), torch._C._DisableAutocast():
+        pairs = zip(shapes, arguments, strict=False)
+        tensors = [torch.zeros(shape, dtype=given.dtype, device="cpu") for shape, given in pairs]
+        options = {"reverse": False, "batch_sizes": [], "hidden_size": 1, "num_layers": 1}
+        flags = {"has_biases": True, "bidirectional": False, "batch_first": False}
+        operator(*tensors, mode=arguments[9], train=arguments[15], **options, **flags)
+
+
 def _check_devices(name: str, tensors: list[torch.Tensor]) -> None:
     """Refuse a mixture of devices, which stand-ins that all lie on the CPU cannot show."""
     devices = dict.fromkeys(str(t.device) for t in tensors if t.ndim or t.device.type != "cpu")

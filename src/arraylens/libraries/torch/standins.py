@@ -4,7 +4,6 @@ import functools
 from typing import Any, Literal, NamedTuple
 
 import torch
-from torch.nn.modules import module as hooks
 
 from arraylens.libraries.common.standin import (
     Call,
@@ -16,7 +15,7 @@ from arraylens.libraries.common.standin import (
     WouldRaiseError,
     foreign,
 )
-from arraylens.libraries.introspect import instance_dict, is_a, package_of
+from arraylens.libraries.introspect import instance_dict, package_of
 from arraylens.libraries.torch import devices
 from arraylens.libraries.torch.tensors import Base, unobserved
 from arraylens.model.strides import span
@@ -25,7 +24,6 @@ _autograd: Any = torch._C._autograd
 
 _CONSTANTS = (torch.dtype, torch.device, torch.memory_format, torch.layout, torch.Size)
 _DRAWS = ("rand", "randn", "randint", "randperm", "rand_like", "randn_like")
-_MOST_LAYERS = 2000
 _DENSE = ("C", "channels_last", "permuted")
 _CASTS = {
     "float16": "half",
@@ -146,25 +144,6 @@ def _substitute(value: Any, method: str | None) -> Substitute | None:
     return Substitute(name, "cast", like)
 
 
-def _is_stock_model(model: Any) -> bool:
-    """Whether a model is torch's layers alone, with no hook and no function of the user's."""
-    if hooks._global_forward_hooks or hooks._global_forward_pre_hooks:
-        return False
-    layers, ours = [model], set(map(id, vars(torch.nn.functional).values()))
-    for layer in layers:
-        stored = instance_dict(layer)
-        if package_of(type(layer)) != "torch" or not is_a(layer, torch.nn.Module):
-            return False
-        functions = [value for value in stored.values() if callable(value)]
-        functions += [*stored["_forward_hooks"].values(), *stored["_forward_pre_hooks"].values()]
-        if any(id(function) not in ours for function in functions):
-            return False
-        layers += [part for part in stored["_modules"].values() if part is not None]
-        if len(layers) > _MOST_LAYERS:
-            return False
-    return True
-
-
 def _around(call: Call, predict: Predict) -> Term:
     tensors = [term for term in call.operands if term.library == "torch"]
     if call.owner == "torch" and not tensors and torch._C._len_torch_function_stack():
@@ -232,7 +211,6 @@ STANDINS = StandIns(
     constructors=(torch.device, torch.finfo, torch.iinfo),
     builders=("eps", "max", "min", "tiny"),
     around=_around,
-    is_stock_model=_is_stock_model,
     quiet=_Quiet,
     imported=("torch", "torch"),
     spelling={

@@ -28,11 +28,11 @@ def copy_attributes(sandbox: Any, value: object, made: object) -> None:
             stored[name] = sandbox.copy(member)
 
 
-def empty(made: object) -> None:
+def empty(made: Any) -> None:
     """Take the members out of a copy, so that they are freed without the cycle collector."""
     for base in (collections.OrderedDict, dict, list, collections.deque):
         if is_a(made, base):
-            base.clear(made)  # type: ignore[attr-defined]
+            base.clear(made)
             break
     instance_dict(made).clear()
 

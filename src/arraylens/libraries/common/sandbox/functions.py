@@ -78,8 +78,8 @@ def _unbound_method(sandbox: Any, method: Any, _: Any) -> Iterator[Any]:
 
 def _property(sandbox: Any, value: Any, cls: Any) -> Iterator[Any]:
     made = property.__new__(cls)
-    parts = (vars(property)[name].__get__(value) for name in ("fget", "fset", "fdel"))
-    property.__init__(made, *map(sandbox.copy, parts), "")
+    parts = {name: vars(property)[name].__get__(value) for name in ("fget", "fset", "fdel")}
+    property.__init__(made, **{name: sandbox.copy(part) for name, part in parts.items()}, doc="")
     yield made
     copy_attributes(sandbox, value, made)
 
@@ -96,7 +96,8 @@ def _decorated(base: Any) -> Copier:
 
 def _partial(sandbox: Any, value: Any, cls: Any) -> Iterator[Any]:
     yield (made := functools.partial.__new__(cls, id))
-    function, arguments, keywords, _ = functools.partial.__reduce__(value)[2]  # type: ignore[misc]
+    reduced: Any = functools.partial.__reduce__(value)
+    function, arguments, keywords, _ = reduced[2]
     keywords = {name: sandbox.copy(member) for name, member in keywords.items()}
     state = sandbox.copy(function), sandbox.copy(arguments), keywords, None
     functools.partial.__setstate__(made, state)  # type: ignore[attr-defined]

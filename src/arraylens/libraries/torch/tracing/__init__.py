@@ -92,7 +92,8 @@ class _Recorder:
 
     def _copy_model(self, model: torch.nn.Module, name: str) -> Any:
         copy = self.sandbox.private(model)
-        self.names[id(copy)], modules = name, [(model, copy)]
+        self.names[id(copy)] = name
+        modules: list[tuple[Any, Any]] = [(model, copy)]
         for module, made in modules:
             path = self.names[id(made)]
             if is_a(module, torch.jit.ScriptModule):

@@ -125,6 +125,10 @@ class _Operators(TorchDispatchMode):
         twins, name = self.twins, kernels.name_of(operator)
         tensors = tensors_in((args, kwargs))
         self._check_device(kwargs.get("device"))
+        if name == "mkldnn_rnn_layer":
+            dtype = str(args[0].dtype).removeprefix("torch.")
+            with twins.refusing(f"this CPU has no {dtype} kernel for an LSTM."):
+                kernels.check_lstm(operator, args)
         real_dtype = kernels.check(operator, args, kwargs, tensors)
         try:
             result = operator(*args, **kwargs)

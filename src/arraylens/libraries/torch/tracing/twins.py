@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import torch
 from msgspec.structs import replace
 from torch._subclasses import FakeTensor, FakeTensorMode
-from torch.nn.parameter import UninitializedTensorMixin, is_lazy
+from torch.nn.parameter import is_lazy
 
 from arraylens.libraries.builtins.standins import NUMBERS
 from arraylens.libraries.common.sandbox import Sandbox
@@ -18,7 +18,7 @@ from arraylens.libraries.common.tracing import Opaque
 from arraylens.libraries.introspect import is_a, stored_attributes, type_name
 from arraylens.libraries.torch.devices import for_stand_in
 from arraylens.libraries.torch.standins import STANDINS
-from arraylens.libraries.torch.tensors import describe_tensor, for_real, unobserved
+from arraylens.libraries.torch.tensors import describe_tensor, for_real, missing_storage, unobserved
 from arraylens.libraries.torch.tracing.known import KnownValues
 from arraylens.model.descriptor import Descriptor
 
@@ -75,6 +75,8 @@ class Twins:
             with unobserved():
                 if is_lazy(tensor):
                     raise UnpredictableError("It uses a lazy weight that has not been made yet.")
+                if reason := missing_storage(tensor):
+                    raise UnpredictableError(f"It uses a tensor that {reason}.")
                 state = STANDINS.state(tensor)
                 twin = self.make(state, tensor.shape, tensor.stride(), str(tensor.device))
                 self.known.meet(twin, tensor)
@@ -104,9 +106,10 @@ class Twins:
 
     def connect_lazy_weights(self, attributes: dict[str, Any]) -> None:
         """Let a copied layer's first call replace its lazy weights with twins."""
-        for store in (attributes.get("_parameters"), attributes.get("_buffers")):
-            for name, weight in store.items() if is_a(store, dict) else ():
-                if is_a(weight, UninitializedTensorMixin):
+        stores: list[Any] = [attributes.get("_parameters"), attributes.get("_buffers")]
+        for store in (store for store in stores if is_a(store, dict)):
+            for name, weight in store.items():
+                if is_a(weight, (torch.nn.UninitializedParameter, torch.nn.UninitializedBuffer)):
                     weight.materialize = functools.partial(self._materialize, store, name)
 
     def _materialize(
