@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ settings.load_profile("seeded")
 
 # Kernels and other child processes test this checkout too.
 os.environ["PYTHONPATH"] = str(Path(__file__).parent.parent / "src")
+# A shell starts a background job with SIGINT ignored, and some tests send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # Two host devices, so that JAX arrays can be sharded.
 os.environ.setdefault("XLA_FLAGS", "--xla_force_host_platform_device_count=2")
 

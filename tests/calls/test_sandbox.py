@@ -231,7 +231,8 @@ def table(n):
 
 log, step, config, meter = [], counter(), Config(), Meter()
 steps, letters, jobs, file = count(), iter("abc"), queue.Queue(), open("log.txt", "w")
-args, tally, recent = argparse.Namespace(n=0), collections.defaultdict(int), collections.deque([1], 2)
+args, tally = argparse.Namespace(n=0), collections.defaultdict(int)
+recent = collections.deque([1], 2)
 frame, grid, draws = pd.DataFrame({"n": [0]}), np.zeros(10_000), random.Random(0)
 local, lock, buffer, raw = threading.local(), threading.Lock(), io.StringIO(), bytearray(2)
 tensor, generator, append = torch.zeros(2), torch.Generator(), log.append
@@ -425,7 +426,8 @@ def test_another_thread_loses_nothing_during_a_trace(monkeypatch, capsys):
         print("step")
         warnings.warn("from the thread", stacklevel=1)
         assert gc.isenabled()
-        assert not (nn.modules.module._global_forward_hooks or torch.is_warn_always_enabled())
+        assert not (nn.modules.module._global_forward_hooks)
+        assert not (torch.is_warn_always_enabled())
 
     def interleaved(sandbox, value, private=Sandbox.private):
         if value is losses:  # in the middle of forward

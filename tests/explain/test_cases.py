@@ -148,7 +148,7 @@ def test_a_message_quotes_the_real_lengths(x, y, source):
         ("np.zeros(3)", "x[[0, 1]]", "copy", 16),
         ("np.zeros(3)", "x *= 2", "in place", 24),
         ("np.zeros(3)", "np.add(x, 1, x)", "in place", 24),
-        ("np.zeros((3, 3))", "np.einsum(x, [0, 1])", "view", 72),
+        ("np.zeros((3, 3))", "np.einsum('ij', x)", "view", 72),
     ],
 )
 def test_views_and_copies_and_what_they_hold(x, source, memory, held):

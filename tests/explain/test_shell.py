@@ -1,7 +1,6 @@
 """The magic, the last error, and the panel's calls, in a real shell."""
 
 import gc
-import itertools
 import sys
 
 import numpy as np
@@ -128,6 +127,8 @@ def test_the_last_error_is_explained_with_a_fix_that_runs(
     shell.run(setup)
     error = shell.run(cell, fails=True).error_in_exec
     banner = panel.call("explain.failure")
+    if banner.get("traceable"):
+        banner = panel.call("explain.failure", trace=True)
     assert (banner["type"], banner["place"]) == (type(error).__name__, "line 1")
     assert said in shell.describe("--error")
     assert sys.last_value is error
@@ -137,15 +138,18 @@ def test_the_last_error_is_explained_with_a_fix_that_runs(
         shell.run(code)
 
 
-def test_only_the_magic_runs_a_users_forward_to_find_a_fix(shell, panel):
-    shell.run("class Note(nn.Module):\n    def forward(self, x):\n        seen()\n        return x")
-    calls = itertools.count()
-    shell.ns["seen"] = calls.__next__
-    shell.run("net = nn.Sequential(Note(), nn.LSTM(5, 2))")
+def test_the_magic_traces_a_users_forward_to_find_a_fix(shell, panel):
+    shell.run("class Note(nn.Module):\n    def forward(self, x): return seen.append(x) or x")
+    shell.run("net, seen = nn.Sequential(Note(), nn.LSTM(5, 2)), []")
     shell.run("net(t)", fails=True)
     assert fixes(panel.call("explain.failure")["blocks"]) == []
-    assert next(calls) == 1
     assert "net(t.float())" in shell.describe("--error")
+    assert len(shell.ns["seen"]) == 1
+
+
+def test_the_statement_that_raised_is_blamed_on_a_line_of_several(shell, panel):
+    shell.run("a = t + 1; b = t @ t; c = t - 1", fails=True)
+    assert panel.call("explain.failure")["code"] == "b = t @ t"
 
 
 def test_a_cast_that_would_not_be_enough_is_not_offered(shell, panel):

@@ -24,6 +24,7 @@ import xarray as xr
 from pyarrow import feather
 
 import arraylens
+from arraylens.analysis.privacy.names import Names
 from arraylens.analysis.values.hunt import hunting
 from arraylens.model import pages
 from arraylens.model.errors import InputError
@@ -212,7 +213,7 @@ def check_refusals(values, cause):
         ask_everything(name, value)
         with pytest.raises(InputError, match=cause):
             arraylens.scan(value)
-    hunt = finish(hunting(values | {"bad": np.array([1, np.nan])}))
+    hunt = finish(hunting(values | {"bad": np.array([1, np.nan])}, Names()))
     assert [found.path for found in hunt.found] == ["bad"]
     reasons = {re.match(r"\w+", path.path)[0]: path.reason for path in hunt.skipped}
     assert reasons.keys() >= values.keys() - {"record", "recarray_row"}  # scalars are not searched

@@ -23,9 +23,9 @@ from arraylens.libraries.common.sandbox.barriers import not_known
 from arraylens.libraries.common.sandbox.containers import copy_attributes
 
 _BUILTINS = """abs all any ascii bin bool bytearray bytes callable chr classmethod complex delattr
-    dict dir divmod enumerate filter float format frozenset globals hasattr hash hex id int isinstance
-    issubclass iter len list locals map max min next object oct ord pow property range repr reversed
-    round set setattr slice sorted staticmethod str sum super tuple type vars zip"""
+    dict dir divmod enumerate filter float format frozenset globals hasattr hash hex id int
+    isinstance issubclass iter len list locals map max min next object oct ord pow property range
+    repr reversed round set setattr slice sorted staticmethod str sum super tuple type vars zip"""
 
 
 def nothing(*_: object, **__: object) -> None:
@@ -92,7 +92,8 @@ def _thread_local(sandbox: Any, local: Any, cls: Any) -> Iterator[Any]:
 
 def _context_variable(sandbox: Any, variable: Any, _: Any) -> Iterator[Any]:
     try:
-        yield contextvars.ContextVar(variable.name, default=sandbox.copy(variable.get()))
+        current = sandbox.copy(variable.get())
+        yield contextvars.ContextVar(variable.name, default=current)
     except LookupError:
         yield contextvars.ContextVar(variable.name)
 
@@ -106,7 +107,7 @@ ALLOWED = AllowList(
         "builtins": _BUILTINS,
         "abc": "ABC ABCMeta abstractmethod get_cache_token",
         "cmath": "*",
-        "collections": "ChainMap Counter OrderedDict UserDict UserList defaultdict deque namedtuple",
+        "collections": "ChainMap Counter OrderedDict User[DL]* defaultdict deque namedtuple",
         "collections.abc": "*",
         "contextlib": "*Context* ExitStack closing contextmanager nullcontext suppress",
         "contextvars": "ContextVar",

@@ -140,6 +140,7 @@ ADAPTERS: dict[type | str, Adapter] = {
     **dict.fromkeys((pa.Array, pa.ChunkedArray), _ARRAY),
     **dict.fromkeys(_TABLES, _TABLE),
     pa.Tensor: Adapter("pyarrow", _describe_tensor, BUFFER.fingerprint, BUFFER.extents),
+    pa.Buffer: BUFFER,
     pa.Scalar: Adapter(
         "pyarrow",
         _describe_scalar,

@@ -10,7 +10,6 @@ from typing import Any
 
 import torch
 
-from arraylens.libraries.builtins.effects import nothing
 from arraylens.libraries.common.allowlist import AllowList
 from arraylens.libraries.common.sandbox import containers
 from arraylens.libraries.common.sandbox.barriers import read_only
@@ -19,7 +18,13 @@ from arraylens.libraries.introspect import class_dict, instance_dict
 _QUERIES = """is_* get_* _is_* _has_* _are_* _get_*_enabled _get_*_allow_* _get_cudnn_* _len_*
     _get_deterministic_* _get_tracing_state _get_default_device _get_privateuse1_backend_name
     _get_float32_matmul_precision _get_fp32_precision_getter _get_dispatch_mode"""
-_DIAGNOSTICS = ("cuda:synchronize", "cuda.memory:empty_cache", "_C:_log_api_usage_once")
+_NO_RESULT = (
+    "_C:_log_api_usage_once",
+    "cuda:synchronize",
+    "cuda.memory:empty_cache",
+    "random:manual_seed",
+)
+"""Calls that can be left out, since no shape or dtype depends on them."""
 
 
 def _patched_methods() -> frozenset[str]:
@@ -79,7 +84,8 @@ ALLOWED = AllowList(
         "torch": """Generator Size device dtype finfo iinfo layout memory_format get_default_device
             is_tensor sym_* typename ?*Tensor""",
         "torch._C": f"{_QUERIES} DisableTorchFunction* _FunctionBase",
-        "torch._C:_VariableFunctionsClass": "[!_]* _[!_]* -from_file -_print -_cufft_* -_cudnn_init*",
+        "torch._C:_VariableFunctionsClass": """[!_]* _[!_]*
+            -from_file -_print -_cufft_* -_cudnn_init*""",
         **{f"torch._C.{name}": "[!_]* _[!_]*" for name in ("_fft", "_linalg", "_nn", "_special")},
         "torch.accelerator": "current_accelerator device_count is_available",
         "torch.amp.autocast_mode": "autocast is_autocast_available",
@@ -105,7 +111,7 @@ ALLOWED = AllowList(
         "torch.nn.parallel.data_parallel:DataParallel.forward": _parallel_forward,
         "torch.nn.parallel.distributed:DistributedDataParallel.forward": _parallel_forward,
         "torch.utils.checkpoint:checkpoint": lambda _: _checkpoint,
-        **dict.fromkeys((f"torch.{name}" for name in _DIAGNOSTICS), lambda _: nothing),
+        **dict.fromkeys((f"torch.{name}" for name in _NO_RESULT), lambda _: lambda *_, **__: None),
     },
     wrappers=("_torchdynamo_orig_callable",),
     copiers={

@@ -76,8 +76,10 @@ def _trace(tracing: ModuleType, call: Invocation) -> Trace:
 
 def _passable(term: Term) -> Term:
     """A term, or for a NumPy array that is only predicted or is too large to copy, a stand-in."""
-    if not terms.is_array(term) or term.library != "numpy" or (
-        term.value is not MISSING and (term.found.nbytes or 0) <= MAX_COPIED
+    if (
+        not terms.is_array(term)
+        or term.library != "numpy"
+        or (term.value is not MISSING and (term.found.nbytes or 0) <= MAX_COPIED)
     ):
         return term
     shape = lengths_of(term)
