@@ -15,8 +15,8 @@ from benchmarks.timing import Ratio, seconds
 
 # The Python call, the magic's line, and the panel's request.
 FEATURES = {
-    "describe": ("describe(df)", "df", "details.describe", {"path": "df"}),
-    "dtype": ("dtype(kind).to_dict()", "kind", "dtype.card", {"path": "kind"}),
+    "describe": ("describe(df)", "df", "describe.details", {"path": "df"}),
+    "dtype": ("dtype(kind).to_dict()", "kind", "describe.dtype", {"path": "kind"}),
     "explain": ("explain('x.T @ x', ns)", "x.T @ x", "explain.expression", {"source": "x.T @ x"}),
     "trace": (
         "explain('net(t)', ns)",
@@ -35,7 +35,7 @@ FEATURES = {
     "report": (
         "report(ns).save(path)",
         "-o {path}",
-        "export.render",
+        "report.render",
         {"suffix": ".json", "scope": {}},
     ),
 }

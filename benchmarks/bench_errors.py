@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from IPython.core.interactiveshell import InteractiveShell
 
-from arraylens.kernel.session import Session
+from arraylens.jupyter.session import Session
 from benchmarks.timing import Ratio
 
 BUDGET = 0.2
@@ -40,7 +40,7 @@ def longest_slice(setup: str, cell: str) -> float:
     session = Session(shell.user_ns, sent.append)
     with contextlib.redirect_stdout(io.StringIO()):
         shell.run_cell(cell)
-    message, times = {"type": "call", "id": "1", "method": "explain.failure", "params": {}}, []
+    message, times = {"type": "call", "id": "1", "method": "errors.failure", "params": {}}, []
     while not sent or json.loads(sent[-1])["type"] == "progress":
         start = time.perf_counter()
         session.receive(message)

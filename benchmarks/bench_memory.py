@@ -6,10 +6,10 @@ import numpy as np
 import torch
 
 import arraylens
-from arraylens.analysis.history import History
-from arraylens.kernel.handlers import Context
-from arraylens.kernel.handlers.memory import note
-from arraylens.model.job import finish
+from arraylens.core.job import finish
+from arraylens.features.memory.panel import note
+from arraylens.shell.history import History
+from arraylens.shell.panel import Context
 from benchmarks import workloads
 from benchmarks.peers import shell_with, variable_explorer
 from benchmarks.timing import Ratio, seconds

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from IPython.core.interactiveshell import InteractiveShell
 
-from arraylens.kernel.session import Session
+from arraylens.jupyter.session import Session
 from benchmarks import workloads
 from benchmarks.peers import PEERS, shell_with
 from benchmarks.timing import Ratio, seconds

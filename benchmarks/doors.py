@@ -4,8 +4,8 @@ import contextlib
 import io
 from collections.abc import Callable, Mapping
 
-from arraylens.kernel import magic
-from arraylens.kernel.session import Session
+from arraylens.jupyter import magic
+from arraylens.jupyter.session import Session
 from benchmarks.peers import shell_with
 
 

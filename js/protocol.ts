@@ -28,7 +28,7 @@ export interface Unsubscribe {
   viewer: string;
 }
 /**
- * Calls `method`, which is `<module>.<function>` under `handlers/`.
+ * Calls `method`, which is `<feature>.<function>` in that feature's `panel.py`.
  */
 export interface Call {
   type: "call";
@@ -190,10 +190,13 @@ export interface Field {
 }
 /**
  * A labelled detail that only some values have, such as the chunks of a Dask array.
+ *
+ * `text` is for people. Code that needs the fact reads its `value`.
  */
 export interface Fact {
   label: string;
   text: string;
+  value?: (number | string) | string | null;
 }
 /**
  * A frame's column.
@@ -398,27 +401,226 @@ export interface StripView {
   variable?: string | null;
 }
 export interface Methods {
-  "convert.destinations": ConvertDestinationsMethod;
-  "convert.suggest": ConvertSuggestMethod;
-  "convert.savings": ConvertSavingsMethod;
-  "details.describe": DetailsDescribeMethod;
-  "details.members": DetailsMembersMethod;
-  "dtype.card": DtypeCardMethod;
-  "dtype.declare": DtypeDeclareMethod;
-  "explain.expression": ExplainExpressionMethod;
-  "explain.completions": ExplainCompletionsMethod;
-  "explain.operators": ExplainOperatorsMethod;
-  "explain.libraries": ExplainLibrariesMethod;
-  "explain.table": ExplainTableMethod;
-  "explain.failure": ExplainFailureMethod;
-  "export.render": ExportRenderMethod;
-  "memory.overview": MemoryOverviewMethod;
-  "memory.note": MemoryNoteMethod;
+  "describe.details": DescribeDetailsMethod;
+  "describe.members": DescribeMembersMethod;
+  "describe.dtype": DescribeDtypeMethod;
+  "describe.declare": DescribeDeclareMethod;
   "values.statistics": ValuesStatisticsMethod;
   "values.outline": ValuesOutlineMethod;
   "values.window": ValuesWindowMethod;
   "values.picture": ValuesPictureMethod;
   "values.find_nans": ValuesFindNansMethod;
+  "memory.overview": MemoryOverviewMethod;
+  "memory.note": MemoryNoteMethod;
+  "convert.destinations": ConvertDestinationsMethod;
+  "convert.suggest": ConvertSuggestMethod;
+  "convert.savings": ConvertSavingsMethod;
+  "report.render": ReportRenderMethod;
+  "explain.expression": ExplainExpressionMethod;
+  "explain.completions": ExplainCompletionsMethod;
+  "explain.operators": ExplainOperatorsMethod;
+  "explain.libraries": ExplainLibrariesMethod;
+  "explain.table": ExplainTableMethod;
+  "errors.failure": ErrorsFailureMethod;
+}
+export interface DescribeDetailsMethod {
+  params: DescribeDetailsParams;
+  result: Details;
+}
+export interface DescribeDetailsParams {
+  path: string;
+}
+export interface DescribeMembersMethod {
+  params: DescribeMembersParams;
+  result: Page;
+}
+export interface DescribeMembersParams {
+  path: string;
+  start: number;
+  count: number;
+}
+/**
+ * Some of a value's members.
+ */
+export interface Page {
+  rows: Row[];
+}
+export interface DescribeDtypeMethod {
+  params: DescribeDtypeParams;
+  result: Document;
+}
+export interface DescribeDtypeParams {
+  path: string;
+}
+/**
+ * Blocks, top to bottom.
+ */
+export interface Document {
+  blocks: (Heading | Text | Code | Facts | Table)[];
+}
+export interface DescribeDeclareMethod {
+  params: DescribeDeclareParams;
+  result: Declarations;
+}
+export interface DescribeDeclareParams {
+  path: string;
+}
+/**
+ * The forms that suit a value.
+ */
+export interface Declarations {
+  forms: Declaration[];
+}
+/**
+ * `code` is an expression or a statement in one `form`, and `imports` are what it needs.
+ */
+export interface Declaration {
+  form: string;
+  code: string;
+  imports?: string[];
+}
+export interface ValuesStatisticsMethod {
+  params: ValuesStatisticsParams;
+  result: Overview;
+}
+export interface ValuesStatisticsParams {
+  path: string;
+}
+/**
+ * An array's profile, or those of a frame's first columns.
+ *
+ * `flaw` is the index of the first NaN, or else of the first inf.
+ */
+export interface Overview {
+  profiles: Profile[];
+  by_column: boolean;
+  notes: (Heading | Text | Code | Facts | Table)[];
+  flaw: (number | string)[] | null;
+  flaw_label: string;
+}
+/**
+ * One array's statistics, laid out. `ends` label the bars. `span` is the range as floats.
+ */
+export interface Profile {
+  name: string;
+  dtype: string;
+  flaws: string;
+  blocks: (Heading | Text | Code | Facts | Table)[];
+  bars?: Bar[];
+  ends?: string[];
+  sample_note?: string | null;
+  span?: number[];
+}
+/**
+ * One bin of a histogram. `height` is 1 for the fullest.
+ */
+export interface Bar {
+  height: number;
+  title: string;
+}
+export interface ValuesOutlineMethod {
+  params: ValuesOutlineParams;
+  result: Outline;
+}
+export interface ValuesOutlineParams {
+  path: string;
+}
+/**
+ * What a grid of a value would be like. `shape` is None if there can be no grid.
+ */
+export interface Outline {
+  shape: (number | string)[] | null;
+  is_table?: boolean;
+  is_numeric?: boolean;
+}
+export interface ValuesWindowMethod {
+  params: ValuesWindowParams;
+  result: Sheet;
+}
+export interface ValuesWindowParams {
+  path: string;
+  rows: number | null;
+  columns: number | null;
+  index: number[];
+  height: number;
+  width: number;
+}
+/**
+ * A window of a grid, from row `top` and column `left`. The cells go column by column.
+ *
+ * `numbers` has each cell as a float to colour by, or as `nan`, `inf` or `missing`, or None.
+ */
+export interface Sheet {
+  top: number | string;
+  left: number | string;
+  row_labels: string[];
+  column_labels: string[];
+  texts: string[][];
+  numbers: (number | ("inf" | "missing" | "nan") | null)[][];
+}
+export interface ValuesPictureMethod {
+  params: ValuesPictureParams;
+  result: Bitmap;
+}
+export interface ValuesPictureParams {
+  path: string;
+  rows: number;
+  columns: number;
+  channels: number | null;
+  index: number[];
+  side: number;
+}
+/**
+ * A plane of an array as RGBA pixels, row by row. A pixel stands for every `step`th element.
+ */
+export interface Bitmap {
+  width: number;
+  height: number;
+  pixels: string;
+  step: number | string;
+  caption: string;
+}
+export interface ValuesFindNansMethod {
+  params: ValuesFindNansParams;
+  result: Hits;
+}
+export interface ValuesFindNansParams {}
+/**
+ * What Find NaNs found, and what it left unread.
+ */
+export interface Hits {
+  title: string;
+  hits: Hit[];
+  notes: (Heading | Text | Code | Facts | Table)[];
+}
+/**
+ * A value in which Find NaNs found some.
+ */
+export interface Hit {
+  path: string;
+  text: string;
+}
+export interface MemoryOverviewMethod {
+  params: MemoryOverviewParams;
+  result: MemoryOverview;
+}
+export interface MemoryOverviewParams {}
+export interface MemoryNoteMethod {
+  params: MemoryNoteParams;
+  result: MemoryNote;
+}
+export interface MemoryNoteParams {
+  path: string;
+}
+/**
+ * What an open row says: `blocks` on sharing, and `freeing` on what letting go gives back.
+ *
+ * That is `large` if it is worth showing unasked.
+ */
+export interface MemoryNote {
+  blocks: (Heading | Text | Code | Facts | Table)[];
+  freeing?: (Heading | Text | Code | Facts | Table)[];
+  large?: boolean;
 }
 export interface ConvertDestinationsMethod {
   params: ConvertDestinationsParams;
@@ -500,61 +702,31 @@ export interface Savings {
   findings: Finding[];
   unread: boolean;
 }
-export interface DetailsDescribeMethod {
-  params: DetailsDescribeParams;
-  result: Details;
+export interface ReportRenderMethod {
+  params: ReportRenderParams;
+  result: Download;
 }
-export interface DetailsDescribeParams {
-  path: string;
-}
-export interface DetailsMembersMethod {
-  params: DetailsMembersParams;
-  result: Page;
-}
-export interface DetailsMembersParams {
-  path: string;
-  start: number;
-  count: number;
+export interface ReportRenderParams {
+  suffix: ".csv" | ".html" | ".json" | ".md";
+  scope: Scope;
 }
 /**
- * Some of a value's members.
+ * What the user asked a report to hold.
+ *
+ * `names` are variables or paths; without them it is the whole namespace, and `everything` keeps
+ * its modules, functions and classes. Only `values` and `statistics` let contents in.
  */
-export interface Page {
-  rows: Row[];
-}
-export interface DtypeCardMethod {
-  params: DtypeCardParams;
-  result: Document;
-}
-export interface DtypeCardParams {
-  path: string;
+export interface Scope {
+  names?: string[] | null;
+  everything?: boolean;
+  values?: boolean;
+  statistics?: boolean;
 }
 /**
- * Blocks, top to bottom.
+ * A file's text, to be saved as UTF-8.
  */
-export interface Document {
-  blocks: (Heading | Text | Code | Facts | Table)[];
-}
-export interface DtypeDeclareMethod {
-  params: DtypeDeclareParams;
-  result: Declarations;
-}
-export interface DtypeDeclareParams {
-  path: string;
-}
-/**
- * The forms that suit a value.
- */
-export interface Declarations {
-  forms: Declaration[];
-}
-/**
- * `code` is an expression or a statement in one `form`, and `imports` are what it needs.
- */
-export interface Declaration {
-  form: string;
-  code: string;
-  imports?: string[];
+export interface Download {
+  text: string;
 }
 export interface ExplainExpressionMethod {
   params: ExplainExpressionParams;
@@ -685,11 +857,11 @@ export interface PromotionCell {
   tone: "error" | "lossy" | "promoted" | "same" | "wider";
   title: string;
 }
-export interface ExplainFailureMethod {
-  params: ExplainFailureParams;
+export interface ErrorsFailureMethod {
+  params: ErrorsFailureParams;
   result: FailedCell;
 }
-export interface ExplainFailureParams {
+export interface ErrorsFailureParams {
   trace?: boolean;
 }
 /**
@@ -702,173 +874,4 @@ export interface FailedCell {
   code?: string;
   blocks?: (Heading | Text | Code | Facts | Table)[];
   traceable?: boolean;
-}
-export interface ExportRenderMethod {
-  params: ExportRenderParams;
-  result: Download;
-}
-export interface ExportRenderParams {
-  suffix: ".csv" | ".html" | ".json" | ".md";
-  scope: Scope;
-}
-/**
- * What the user asked a report to hold.
- *
- * `names` are variables or paths; without them it is the whole namespace, and `everything` keeps
- * its modules, functions and classes. Only `values` and `statistics` let contents in.
- */
-export interface Scope {
-  names?: string[] | null;
-  everything?: boolean;
-  values?: boolean;
-  statistics?: boolean;
-}
-/**
- * A file's text, to be saved as UTF-8.
- */
-export interface Download {
-  text: string;
-}
-export interface MemoryOverviewMethod {
-  params: MemoryOverviewParams;
-  result: MemoryOverview;
-}
-export interface MemoryOverviewParams {}
-export interface MemoryNoteMethod {
-  params: MemoryNoteParams;
-  result: MemoryNote;
-}
-export interface MemoryNoteParams {
-  path: string;
-}
-/**
- * What an open row says: `blocks` on sharing, and `freeing` on what letting go gives back.
- *
- * That is `large` if it is worth showing unasked.
- */
-export interface MemoryNote {
-  blocks: (Heading | Text | Code | Facts | Table)[];
-  freeing?: (Heading | Text | Code | Facts | Table)[];
-  large?: boolean;
-}
-export interface ValuesStatisticsMethod {
-  params: ValuesStatisticsParams;
-  result: Overview;
-}
-export interface ValuesStatisticsParams {
-  path: string;
-}
-/**
- * An array's profile, or those of a frame's first columns.
- *
- * `flaw` is the index of the first NaN, or else of the first inf.
- */
-export interface Overview {
-  profiles: Profile[];
-  by_column: boolean;
-  notes: (Heading | Text | Code | Facts | Table)[];
-  flaw: (number | string)[] | null;
-  flaw_label: string;
-}
-/**
- * One array's statistics, laid out. `ends` label the bars. `span` is the range as floats.
- */
-export interface Profile {
-  name: string;
-  dtype: string;
-  flaws: string;
-  blocks: (Heading | Text | Code | Facts | Table)[];
-  bars?: Bar[];
-  ends?: string[];
-  sample_note?: string | null;
-  span?: number[];
-}
-/**
- * One bin of a histogram. `height` is 1 for the fullest.
- */
-export interface Bar {
-  height: number;
-  title: string;
-}
-export interface ValuesOutlineMethod {
-  params: ValuesOutlineParams;
-  result: Outline;
-}
-export interface ValuesOutlineParams {
-  path: string;
-}
-/**
- * What a grid of a value would be like. `shape` is None if there can be no grid.
- */
-export interface Outline {
-  shape: (number | string)[] | null;
-  is_table?: boolean;
-  is_numeric?: boolean;
-}
-export interface ValuesWindowMethod {
-  params: ValuesWindowParams;
-  result: Sheet;
-}
-export interface ValuesWindowParams {
-  path: string;
-  rows: number | null;
-  columns: number | null;
-  index: number[];
-  height: number;
-  width: number;
-}
-/**
- * A window of a grid, from row `top` and column `left`. The cells go column by column.
- *
- * `numbers` has each cell as a float to colour by, or as `nan`, `inf` or `missing`, or None.
- */
-export interface Sheet {
-  top: number | string;
-  left: number | string;
-  row_labels: string[];
-  column_labels: string[];
-  texts: string[][];
-  numbers: (number | ("inf" | "missing" | "nan") | null)[][];
-}
-export interface ValuesPictureMethod {
-  params: ValuesPictureParams;
-  result: Bitmap;
-}
-export interface ValuesPictureParams {
-  path: string;
-  rows: number;
-  columns: number;
-  channels: number | null;
-  index: number[];
-  side: number;
-}
-/**
- * A plane of an array as RGBA pixels, row by row. A pixel stands for every `step`th element.
- */
-export interface Bitmap {
-  width: number;
-  height: number;
-  pixels: string;
-  step: number | string;
-  caption: string;
-}
-export interface ValuesFindNansMethod {
-  params: ValuesFindNansParams;
-  result: Hits;
-}
-export interface ValuesFindNansParams {}
-/**
- * What Find NaNs found, and what it left unread.
- */
-export interface Hits {
-  title: string;
-  hits: Hit[];
-  notes: (Heading | Text | Code | Facts | Table)[];
-}
-/**
- * A value in which Find NaNs found some.
- */
-export interface Hit {
-  path: string;
-  text: string;
 }

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from arraylens.model.report import FORMAT_VERSION, Contents
-from arraylens.reports.files.json_file import LONG_INTEGER
+from arraylens.features.report.files.json_file import LONG_INTEGER
+from arraylens.features.report.records import FORMAT_VERSION, Report
 
 TARGET = Path(__file__).parent.parent / "docs" / "report.schema.json"
 
@@ -26,8 +26,8 @@ def with_long_integers(node: Any) -> Any:
 
 def schema() -> str:
     """The JSON Schema of the current format."""
-    _, definitions = msgspec.json.schema_components([Contents])
-    root = definitions.pop("Contents")
+    _, definitions = msgspec.json.schema_components([Report])
+    root = definitions.pop("Report")
     root["properties"]["format_version"] = {"const": FORMAT_VERSION}
     whole = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from IPython.core.error import UsageError
 
 from arraylens import explain
-from arraylens.model.errors import InputError
+from arraylens.core.errors import InputError
 
 ATOMS = "x t d np torch 0 -1 2.5 1j 'k' b'' None True ... () [] {} f'{x}' np.int8 torch.half"
 FORMS = """

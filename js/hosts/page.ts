@@ -1,7 +1,7 @@
 import type { Send } from "../calls";
 import type { Protocol, SavedPage } from "../protocol";
 import { Store } from "../store";
-import { savedFeatures } from "../views/features/export/saved";
+import { savedFeatures } from "../views/features/report/saved";
 import { Mount } from "../views/mount";
 
 const page: SavedPage = JSON.parse(document.getElementById("data")?.textContent ?? "");
@@ -11,8 +11,8 @@ const rowAt = (index: number) => page.values[index]?.details.row ?? [];
 function answer(method: string, params: Record<string, unknown>): unknown {
   if (method === "memory.overview") return page.memory;
   const value = byPath.get(String(params.path));
-  if (method === "details.describe") return value?.details;
-  if (method === "details.members") {
+  if (method === "describe.details") return value?.details;
+  if (method === "describe.members") {
     const start = Number(params.start);
     return {
       rows: value?.members?.slice(start, start + Number(params.count)).flatMap(rowAt) ?? [],

@@ -63,7 +63,7 @@ test("it renews the lease when asked, and stays still while it is not watching",
 test("a long call is resumed until it is aborted", async () => {
   const { store, reply, types } = connected();
   const controller = new AbortController();
-  const call = store.calls.call("details.describe", { path: "x" }, { signal: controller.signal });
+  const call = store.calls.call("describe.details", { path: "x" }, { signal: controller.signal });
   reply({ type: "progress", fraction: 0.1 });
   controller.abort();
   reply({ type: "progress", fraction: 0.2 });
@@ -74,7 +74,7 @@ test("a long call is resumed until it is aborted", async () => {
 test("losing the kernel fails its calls and forgets its variables", async () => {
   const { store, update } = connected();
   update(1, ["a"], { snapshot: true });
-  const call = store.calls.call("details.describe", { path: "a" });
+  const call = store.calls.call("describe.details", { path: "a" });
   store.disconnect({ state: "restarting" });
   await assert.rejects(call, /went away/);
   assert.equal(store.state.rows.size, 0);

@@ -3,21 +3,20 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from arraylens import reports as reports  # fills the hook through which results print themselves
-
 if TYPE_CHECKING:
-    from arraylens.analysis.describe import describe
-    from arraylens.api.conversions import conversions
-    from arraylens.api.dtype import dtype
-    from arraylens.api.explain import explain, promote
-    from arraylens.api.memory import memory
-    from arraylens.api.register import register
-    from arraylens.api.report import diff, load_report, report
-    from arraylens.api.scan import scan
-    from arraylens.api.watcher import Watcher
-    from arraylens.kernel.widget import Inspector
+    from arraylens.features.convert.api import conversions
+    from arraylens.features.describe.api import describe
+    from arraylens.features.describe.watcher import Watcher
+    from arraylens.features.explain.api import explain
+    from arraylens.features.explain.promotion.compare import promote
+    from arraylens.features.memory.api import memory
+    from arraylens.features.report.api import diff, load_report, report
+    from arraylens.features.values.api import scan
+    from arraylens.jupyter.widget import Inspector
+    from arraylens.libraries.common.hooks import register
+    from arraylens.libraries.common.specs import dtype
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Inspector",
@@ -37,19 +36,19 @@ __all__ = [
 
 # Each name is imported on first use, which keeps IPython and the array libraries out of scripts.
 _HOMES = {
-    "Inspector": "kernel.widget",
-    "Watcher": "api.watcher",
-    "conversions": "api.conversions",
-    "describe": "analysis.describe",
-    "diff": "api.report",
-    "dtype": "api.dtype",
-    "explain": "api.explain",
-    "load_report": "api.report",
-    "memory": "api.memory",
-    "promote": "api.explain",
-    "register": "api.register",
-    "report": "api.report",
-    "scan": "api.scan",
+    "Inspector": "jupyter.widget",
+    "Watcher": "features.describe.watcher",
+    "conversions": "features.convert.api",
+    "describe": "features.describe.api",
+    "diff": "features.report.api",
+    "dtype": "libraries.common.specs",
+    "explain": "features.explain.api",
+    "load_report": "features.report.api",
+    "memory": "features.memory.api",
+    "promote": "features.explain.promotion.compare",
+    "register": "libraries.common.hooks",
+    "report": "features.report.api",
+    "scan": "features.values.api",
 }
 
 
@@ -66,4 +65,4 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: Any) -> None:
     """Add `%describe`. IPython calls this for `%load_ext arraylens`."""
-    importlib.import_module("arraylens.kernel.magic").register(shell)
+    importlib.import_module("arraylens.jupyter.magic").register(shell)

@@ -2,6 +2,6 @@
 
 import sys
 
-from arraylens.cli import main
+from arraylens.cli.main import main
 
 sys.exit(main())

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import arraylens
 from tests.browser.axe import Audit
-from tests.reports import samples
+from tests.features.report import samples
 
 pytestmark = pytest.mark.browser
 

@@ -8,7 +8,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
-from arraylens.kernel.session import Session
+from arraylens.jupyter.session import Session
 
 
 class Shell:

@@ -17,7 +17,7 @@ const LAYOUT: DetailTab = { id: "layout", label: "Layout", applies: () => true, 
 
 /** What an open row shows. */
 export function Detail({ path }: { path: string }) {
-  const call = useCall("details.describe", { path });
+  const call = useCall("describe.details", { path });
   return (
     <div class="detail">
       <Answer call={call}>{(details) => <DetailTabs details={details} />}</Answer>
@@ -55,7 +55,7 @@ function DetailTabs({ details }: { details: Details }) {
 function Members({ details: { row, members } }: { details: Details }) {
   const [wanted, setStart] = useState(0);
   const start = wanted < members ? wanted : 0;
-  const call = useCall("details.members", { path: row.path, start, count: PAGE });
+  const call = useCall("describe.members", { path: row.path, start, count: PAGE });
   const stop = Math.min(start + PAGE, members);
   return (
     <>

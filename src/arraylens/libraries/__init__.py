@@ -1,6 +1,5 @@
-"""One package for each supported library: the only code that touches that library's objects.
+"""A file or a folder for each supported library: the only code that touches its objects.
 
-A package is named after the library's import name. Its `describe` module holds `ADAPTERS`, and
-each further module is a capability that `registry.capability` finds by name. The modules here find
-and describe values, and `common` has what the capabilities of several libraries share.
+Each is named after the library's import name, and has a `LIBRARY`, the record in `library.py`.
+`registry.py` finds them, and `common` has what several share.
 """

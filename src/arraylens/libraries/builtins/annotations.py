@@ -1,8 +1,4 @@
-"""Reads annotations, as objects or as text, without evaluating any.
-
-A library's `annotations` module has `read(origin, arguments, reader)`, which gives the hints for
-`origin[arguments]`, or None if that is not one of its own.
-"""
+"""Reads annotations, as objects or as text, without evaluating any."""
 
 import ast
 import builtins
@@ -10,13 +6,19 @@ import collections.abc
 import inspect
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from arraylens.libraries.introspect import class_name, instance_dict, is_a, package_of, type_name
-from arraylens.libraries.registry import LIBRARIES, loaded
-from arraylens.model.signature import Annotation, Hint, text_of
-from arraylens.model.text import clip
+from arraylens.core.signature import Annotation, Hint, text_of
+from arraylens.core.text import clip
+from arraylens.libraries.common.introspect import (
+    class_name,
+    instance_dict,
+    is_a,
+    package_of,
+    type_name,
+)
+from arraylens.libraries.registry import parts
 
 MAX_TEXT = 2000
 MAX_PARTS = 100
@@ -24,6 +26,10 @@ MAX_PARTS = 100
 
 _UNIONS = (typing.Union, types.UnionType)
 _CONTAINERS = (list, tuple, dict, collections.abc.Sequence, collections.abc.Mapping)
+
+
+ReadAnnotation = Callable[[Any, tuple[Any, ...], "Reader"], list[Hint] | None]
+"""Gives the hints for `origin[arguments]`, or None if that is not one of its library's types."""
 
 
 class _Subscripted(NamedTuple):
@@ -40,6 +46,7 @@ class Reader:
 
     def __init__(self, scope: Mapping[str, object]) -> None:
         self._scope, self._left = scope, MAX_PARTS
+        self._libraries = parts(lambda library: library.read_annotation).values()
 
     def read(self, annotation: object) -> Annotation:
         """The alternatives that an annotation allows."""
@@ -53,9 +60,8 @@ class Reader:
         if type(annotation) is str:
             return self.read(self._parsed(annotation))
         origin, arguments = self.split(annotation)
-        for library in LIBRARIES:
-            support = library != "builtins" and loaded(library, "annotations")
-            if support and (found := support.read(origin, arguments, self)):
+        for read in self._libraries:
+            if found := read(origin, arguments, self):
                 return tuple(found)
         plain, _ = self.split(origin)  # in text, an alias such as List is still there
         return self._standard(origin if plain is None else plain, arguments)
@@ -91,11 +97,11 @@ class Reader:
         return (Hint("instance" if type(origin) is type else "other", class_name(origin), origin),)
 
     def _container(self, cls: type, arguments: tuple[Any, ...]) -> Hint:
-        parts = [self.read(argument) for argument in arguments if argument is not Ellipsis]
+        inner = [self.read(argument) for argument in arguments if argument is not Ellipsis]
         endless = arguments[-1] is Ellipsis
-        text = f"{class_name(cls)}[{', '.join([*map(text_of, parts), *['...'] * endless])}]"
+        text = f"{class_name(cls)}[{', '.join([*map(text_of, inner), *['...'] * endless])}]"
         repeats = endless or cls is not tuple
-        members = tuple(parts[-1:] if repeats else parts)
+        members = tuple(inner[-1:] if repeats else inner)
         kind: Any = "instance" if type(cls) is type else "other"
         return Hint(kind, text, cls, members=members, repeats=repeats)
 
@@ -120,7 +126,7 @@ class Reader:
             case ast.BinOp(left, ast.BitOr(), right):
                 return _Subscripted(typing.Union, (self._resolved(left), self._resolved(right)))
             case ast.Subscript(base, key):
-                parts = key.elts if isinstance(key, ast.Tuple) else [key]
+                keys = key.elts if isinstance(key, ast.Tuple) else [key]
                 if type(origin := self._resolved(base)) is not _Unresolved:
-                    return _Subscripted(origin, tuple(map(self._resolved, parts)))
+                    return _Subscripted(origin, tuple(map(self._resolved, keys)))
         return _Unresolved(clip(ast.unparse(node)))

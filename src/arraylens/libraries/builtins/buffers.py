@@ -6,13 +6,13 @@ import mmap
 import re
 from typing import Any
 
-from arraylens.libraries.adapter import Adapter
-from arraylens.libraries.introspect import class_attribute, is_a, type_name
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.dtype import BOOL, DType, numeric, ordered
+from arraylens.core.extent import Extent, held_bytes
+from arraylens.core.strides import order_of, span
+from arraylens.libraries.common.adapter import Adapter
+from arraylens.libraries.common.introspect import class_attribute, is_a, type_name
 from arraylens.libraries.registry import adapter_for
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.dtype import BOOL, DType, numeric, ordered
-from arraylens.model.extent import Extent, held_bytes
-from arraylens.model.strides import order_of, span
 
 _NUMBER_FORMAT = re.compile(r"([@=<>!]?)(Z?[bBhHiIlLqQnNefdg?])")
 _FAMILIES = {"bhilqn": "int", "BHILQN": "uint", "efdg": "float", "Z": "complex"}

@@ -8,17 +8,24 @@ import types
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from arraylens.libraries.adapter import Adapter, Tree
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.dtype import FLOAT64, OBJECT
+from arraylens.core.path import Step, is_literal
 from arraylens.libraries.builtins import objects
-from arraylens.libraries.builtins.nested import SEQUENCES, describe_nested, items_of
+from arraylens.libraries.builtins.leaves import SEQUENCES, items_of
+from arraylens.libraries.builtins.nested import describe_nested
 from arraylens.libraries.builtins.scalars import int_dtype
-from arraylens.libraries.introspect import MISSING, class_attribute, instance_dict, is_a, type_name
-from arraylens.libraries.labels import key_step
-from arraylens.libraries.survey import SAMPLE
-from arraylens.libraries.totals import describe_container
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.dtype import FLOAT64, OBJECT
-from arraylens.model.path import Step, is_literal
+from arraylens.libraries.common.adapter import Adapter, Tree
+from arraylens.libraries.common.introspect import (
+    MISSING,
+    class_attribute,
+    instance_dict,
+    is_a,
+    type_name,
+)
+from arraylens.libraries.common.labels import key_step
+from arraylens.libraries.common.sample_members import SAMPLE
+from arraylens.libraries.common.totals import describe_container
 
 
 def _sequence(cls: Any) -> Adapter:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from arraylens.core.dtype import OBJECT
 from arraylens.libraries.builtins.records import table_of
 from arraylens.libraries.builtins.rows import form_of_rows, form_of_sequence
-from arraylens.libraries.common.forms import DATE, DAYS, Form
-from arraylens.libraries.common.moves import Goal, Library, Move, Trap
-from arraylens.libraries.common.numbers import common_number, has_nan, nan_carrier
-from arraylens.libraries.common.steps import call, listing, padding, zero_filling
+from arraylens.libraries.common.convert.fallbacks import common_number, has_nan, nan_carrier
+from arraylens.libraries.common.convert.shared_steps import call, listing, padding, zero_filling
+from arraylens.libraries.common.convert.state import DATE, DAYS, Form
+from arraylens.libraries.common.convert.steps import Converter, Goal, Move, Trap
 from arraylens.libraries.numpy import convert as numpy
-from arraylens.model.dtype import OBJECT
 
 
 def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
@@ -23,7 +23,7 @@ def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
 
 
 def _to_numpy(form: Form, goal: Goal) -> Iterator[Move]:
-    if not form.regular or form.has("unlike") or goal.target is LIBRARY:
+    if not form.regular or form.has("unlike") or goal.target is CONVERTER:
         return
     array = form.into("numpy").copied(order="C")
     if form.numeric:
@@ -95,7 +95,7 @@ def _trap(form: Form, goal: Goal) -> Trap | None:
     return None
 
 
-LIBRARY = Library(
+CONVERTER: Converter = Converter(
     "builtins",
     "a list",
     {},

@@ -17,8 +17,8 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from arraylens.libraries.common.allowlist import AllowList
 from arraylens.libraries.common.sandbox import scopes
+from arraylens.libraries.common.sandbox.allowlist import AllowList
 from arraylens.libraries.common.sandbox.barriers import not_known
 from arraylens.libraries.common.sandbox.containers import copy_attributes
 
@@ -102,7 +102,7 @@ def _new(make: Callable[[], object]) -> Any:
     return lambda *_: iter([make()])
 
 
-ALLOWED = AllowList(
+ALLOWED: AllowList = AllowList(
     pure={
         "builtins": _BUILTINS,
         "abc": "ABC ABCMeta abstractmethod get_cache_token",

@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from arraylens.libraries.builtins.scalars import FIXED_DTYPES, int_dtype, text_dtype
-from arraylens.libraries.introspect import class_name
-from arraylens.libraries.registry import adapter_for, capability, loaded
-from arraylens.model.descriptor import Descriptor, Fact, Inferred, Shape
-from arraylens.model.dtype import (
+from arraylens.core.descriptor import Descriptor, Inferred, Shape
+from arraylens.core.document import Fact
+from arraylens.core.dtype import (
     BOOL,
     COMPLEX64,
     COMPLEX128,
@@ -19,10 +17,13 @@ from arraylens.model.dtype import (
     UINT64,
     DType,
 )
+from arraylens.core.dtype.base import NUMBER_KINDS
+from arraylens.libraries.builtins.scalars import FIXED_DTYPES, int_dtype, text_dtype
+from arraylens.libraries.common.introspect import class_name
+from arraylens.libraries.registry import adapter_for, imported, library
 
 _LADDER = (BOOL, INT64, UINT64, FLOAT64, COMPLEX128)
 _TORCH_LADDER = (BOOL, INT64, FLOAT32, COMPLEX64)
-_NUMBERS = ("bool", "int", "uint", "float", "complex")
 _ARRAY_LIKE = ("array", "scalar", "series", "index", "frame", "sequence")
 _CLASSES_NAMED = 4
 _COMPUTED = Fact("grad_fn", "in every item")
@@ -66,15 +67,12 @@ class Elements:
 
     @property
     def facts(self) -> tuple[Fact, ...]:
-        """Whether every item is a tensor with an autograd graph behind it."""
-        every = self.arrays and not self.python and all(array.facts for array in self.arrays)
-        return (_COMPUTED,) if every else ()
-
-    @property
-    def classes(self) -> str:
-        """The items' classes, in words."""
+        """The items' classes, and whether every item is a tensor with an autograd graph."""
         names = sorted(self.names)
-        return ", ".join(names[:_CLASSES_NAMED]) + (", …" if names[_CLASSES_NAMED:] else "")
+        listed = ", ".join(names[:_CLASSES_NAMED]) + (", …" if names[_CLASSES_NAMED:] else "")
+        classes = (Fact("items", listed, None if names[1:] else listed),) if names else ()
+        every = self.arrays and not self.python and all(array.facts for array in self.arrays)
+        return (*classes, _COMPUTED) if every else classes
 
     @property
     def dtype(self) -> DType | None:
@@ -101,8 +99,8 @@ class Elements:
             return Inferred("numpy", FLOAT64 if widest == UINT64 and INT64 in dtypes else widest)
         if len(dtypes) == 1 and not self.arrays:
             return Inferred("numpy", next(iter(dtypes)))
-        rules = (capability if self.thorough else loaded)("numpy", "stacking")
-        return rules.stacked(dtypes) if rules else Inferred("numpy", reason="NumPy is not imported")
+        infer = (library if self.thorough else imported)("numpy").infer_dtype
+        return infer((), dtypes) if infer else Inferred("numpy", reason="NumPy is not imported")
 
     def _torch(self) -> Inferred:
         python = self.python | {a.dtype for a in self.arrays if a.library == "builtins" and a.dtype}
@@ -111,12 +109,14 @@ class Elements:
             return Inferred("torch", reason=f"torch has no dtype for {min(others)} items")
         # Among Python's own numbers, only a huge integer is an object.
         if python & {UINT64, OBJECT}:
-            if not any(dtype.kind in ("float", "complex") for dtype in python | dtypes):
+            if not any(dtype.is_inexact for dtype in python | dtypes):
                 return Inferred("torch", reason="an integer is too large for int64")
             python = python - {UINT64, OBJECT} | {INT64}
-        if rules := loaded("torch", "stacking"):
-            found: Inferred = rules.stacked({dtype.kind for dtype in python}, dtypes)
-            return found
+        try:
+            if infer := imported("torch").infer_dtype:
+                return infer(python, dtypes)
+        except ImportError as error:
+            return Inferred("torch", reason=str(error))
         if dtypes:
             return Inferred("torch", reason="torch is not imported")
         # Until torch is imported nobody can have changed its default dtype.
@@ -165,7 +165,7 @@ def _sorts(values: Iterator[Any]) -> set[Descriptor]:
             text = text_dtype(str if found.dtype.kind == "string" else bytes, found.length)
             found = Descriptor("scalar", "", "builtins", text, ())
         sorts.add(_essence(found, found.shape))
-        if found.kind == "scalar" and found.library == "numpy" and found.dtype.kind in _NUMBERS:  # type: ignore[union-attr]
+        if found.kind == "scalar" and found.library == "numpy" and found.dtype.kind in NUMBER_KINDS:  # type: ignore[union-attr]
             break  # the class settles the dtype
     return sorts
 

@@ -1,35 +1,19 @@
 """The shape of nested sequences, found a level at a time without building an array."""
 
-import collections
 import itertools
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.document import Fact
 from arraylens.libraries.builtins.elements import Elements, read_elements
-from arraylens.libraries.introspect import is_a, type_name
-from arraylens.libraries.survey import MAX_SAMPLED, SAMPLE, SHORT
-from arraylens.libraries.totals import describe_container
-from arraylens.model.descriptor import Descriptor, Fact
-
-MAX_DEPTH = 64
-"""The most axes that NumPy allows."""
-
-SEQUENCES: tuple[Any, ...] = (list, tuple, collections.deque)
+from arraylens.libraries.builtins.leaves import MAX_DEPTH, SEQUENCES, items_of, iterate, length_of
+from arraylens.libraries.common.introspect import is_a, type_name
+from arraylens.libraries.common.sample_members import MAX_SAMPLED, SAMPLE, SHORT
+from arraylens.libraries.common.totals import describe_container
 
 Items = Callable[[], Iterator[Any]]
-
-
-def items_of(row: Any, limit: int) -> tuple[list[Any], bool]:
-    """A sequence's items or, past `limit`, SAMPLE spread along it; and whether they are all."""
-    base = _base_of(row)
-    length = base.__len__(row)
-    if length <= limit:
-        return list(base.__iter__(row)), True
-    if base is collections.deque:  # its middle cannot be reached in constant time
-        return list(itertools.islice(base.__iter__(row), SAMPLE)), False
-    step = -(-length // (SAMPLE - 1))
-    return [*base.__getitem__(row, slice(0, -1, step)), base.__getitem__(row, -1)], False
 
 
 def describe_nested(value: object, thorough: bool) -> Descriptor:
@@ -37,13 +21,12 @@ def describe_nested(value: object, thorough: bool) -> Descriptor:
     levels = _Levels(value, thorough)
     elements = levels.descend([value])
     ragged = levels.ragged or elements.ragged
-    facts = {"no shape": ragged, "items": elements.classes}
     known: dict[str, Any] = {
         "dtype": elements.dtype,
         "shape": None if ragged or elements.shape is None else (*levels.shape, *elements.shape),
-        "length": _length(value),
+        "length": length_of(value),
         "flags": ("cyclic" if levels.cyclic else "ragged",) if ragged else (),
-        "facts": (*[Fact(label, text) for label, text in facts.items() if text], *elements.facts),
+        "facts": (Fact("no shape", ragged), *elements.facts) if ragged else elements.facts,
         "inferred": elements.inferred(ragged) if thorough else (),
     }
     if elements.plain:
@@ -79,13 +62,13 @@ class _Levels:
                 return self._mixed(items, others)
             rows = list(items())
             # Rows may repeat, and a level of repeats would multiply the levels under it.
-            if is_a(next(_iterate(rows[0]), None), SEQUENCES):
+            if is_a(next(iterate(rows[0]), None), SEQUENCES):
                 rows = _distinct(rows)
         return self._give_up(f"it nests more than {MAX_DEPTH} deep")
 
     def _open(self, rows: list[Any], exact: bool) -> Items:
         """Note the length of the rows, and give a way to iterate over their items."""
-        lengths = set(map(len if exact else _length, rows))
+        lengths = set(map(len if exact else length_of, rows))
         if len(lengths) > 1 and not self.ragged:
             self.ragged = self._first_mismatch() if self.thorough else "its rows differ in length"
         longest = max(lengths)
@@ -100,8 +83,8 @@ class _Levels:
             self.sampled |= longest > limit or len(kept) < len(rows)
             rows, exact = [items_of(row, limit)[0] for row in kept], True
         if len(rows) == 1:
-            return lambda: _iterate(rows[0])
-        return lambda: itertools.chain.from_iterable(rows if exact else map(_iterate, rows))
+            return lambda: iterate(rows[0])
+        return lambda: itertools.chain.from_iterable(rows if exact else map(iterate, rows))
 
     def _mixed(self, items: Items, others: set[type]) -> Elements:
         """Read a level where sequences stand beside other things. Only arrays can line up."""
@@ -129,10 +112,10 @@ class _Levels:
 
         def rows(row: Any, path: str, depth: int) -> Iterator[tuple[str, int]]:
             if not depth:
-                yield path, _length(row)
+                yield path, length_of(row)
             elif (id(row), depth) not in seen:
                 seen.add((id(row), depth))
-                for index, item in enumerate(_iterate(row)):
+                for index, item in enumerate(iterate(row)):
                     if is_a(item, SEQUENCES):
                         yield from rows(item, f"{path}[{index}]", depth - 1)
 
@@ -144,7 +127,7 @@ class _Levels:
 
 def _contains_itself(root: object, most: int | None) -> bool:
     """Search depth-first, for `most` steps, for a sequence that is inside itself."""
-    inside: dict[int, Iterator[Any]] = {id(root): _iterate(root)}
+    inside: dict[int, Iterator[Any]] = {id(root): iterate(root)}
     done: set[int] = set()
     for _ in itertools.islice(itertools.count(), most):
         if not inside:
@@ -155,23 +138,8 @@ def _contains_itself(root: object, most: int | None) -> bool:
         elif id(item) in inside:
             return True
         elif is_a(item, SEQUENCES) and id(item) not in done:
-            inside[id(item)] = _iterate(item)
+            inside[id(item)] = iterate(item)
     return False
-
-
-def _base_of(row: object) -> Any:
-    """The built-in class through which a row is read, so that no override runs."""
-    return list if is_a(row, list) else tuple if is_a(row, tuple) else collections.deque
-
-
-def _length(row: object) -> int:
-    length: int = _base_of(row).__len__(row)
-    return length
-
-
-def _iterate(row: object) -> Iterator[Any]:
-    items: Iterator[Any] = _base_of(row).__iter__(row)
-    return items
 
 
 def _distinct(rows: list[Any]) -> list[Any]:

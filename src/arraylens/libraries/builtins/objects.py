@@ -3,9 +3,14 @@
 import types
 from typing import Any
 
-from arraylens.libraries.adapter import Adapter, Tree, listed_tree
+from arraylens.core.descriptor import Descriptor, Kind
+from arraylens.core.document import Fact
+from arraylens.core.dtype import INT64, DType
+from arraylens.core.path import Step
+from arraylens.core.text import clip
 from arraylens.libraries.builtins.scalars import FIXED_DTYPES
-from arraylens.libraries.introspect import (
+from arraylens.libraries.common.adapter import Adapter, Tree, listed_tree
+from arraylens.libraries.common.introspect import (
     MISSING,
     class_attribute,
     class_name,
@@ -15,12 +20,8 @@ from arraylens.libraries.introspect import (
     stored_attributes,
     type_name,
 )
-from arraylens.libraries.registry import LIBRARIES, loaded
-from arraylens.libraries.totals import describe_container
-from arraylens.model.descriptor import Descriptor, Fact, Kind
-from arraylens.model.dtype import INT64, DType
-from arraylens.model.path import Step
-from arraylens.model.text import clip
+from arraylens.libraries.common.totals import describe_container
+from arraylens.libraries.registry import imported
 
 _TYPE_DTYPES: dict[int, DType] = {id(cls): t for cls, t in {**FIXED_DTYPES, int: INT64}.items()}
 _FUNCTIONS = (
@@ -82,8 +83,8 @@ def _describe_class(cls: type, thorough: bool) -> Descriptor:
     dtype, package = _TYPE_DTYPES.get(id(cls)), package_of(cls)
     # ml_dtypes and JAX define their scalar types for NumPy's dtype() to read.
     owner = "numpy" if package in ("ml_dtypes", "jax") else package
-    if owner in LIBRARIES and (classes := loaded(owner, "classes")):
-        dtype = classes.dtype_of_class(cls)
+    if dtype_of_class := imported(owner).dtype_of_class:
+        dtype = dtype_of_class(cls)
     if dtype:
         return Descriptor("dtype", class_name(cls), _library(cls), dtype, ())
     return Descriptor("class", f"class {class_name(cls)}", _library(cls))

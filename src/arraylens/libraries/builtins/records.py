@@ -6,17 +6,18 @@ import math
 import numbers
 from typing import Any, NamedTuple
 
+from arraylens.core.descriptor import MAX_COLUMNS
+from arraylens.core.dtype import BOOL, FLOAT64, INT64, OBJECT, UINT64, DType
+from arraylens.core.dtype.base import INEXACT_KINDS
+from arraylens.core.errors import UnreadableError
+from arraylens.core.path import is_literal
 from arraylens.libraries.builtins.leaves import sample_of
 from arraylens.libraries.builtins.rows import form_of_rows, forms_of
-from arraylens.libraries.common.columnar import column_dtype
-from arraylens.libraries.common.forms import Form, Records
+from arraylens.libraries.common.convert.columnar import column_dtype
+from arraylens.libraries.common.convert.shared_steps import EXAMPLE
+from arraylens.libraries.common.convert.state import Form, Records
+from arraylens.libraries.common.labels import label_text
 from arraylens.libraries.common.reading import reader_of
-from arraylens.libraries.labels import label_text
-from arraylens.model.conversion import EXAMPLE
-from arraylens.model.descriptor import MAX_COLUMNS
-from arraylens.model.dtype import BOOL, FLOAT64, INT64, OBJECT, UINT64, DType
-from arraylens.model.errors import UnreadableError
-from arraylens.model.path import is_literal
 
 
 class _Field(NamedTuple):
@@ -131,7 +132,7 @@ def _judged(items: list[Any]) -> _Field:
     real = form.kinds <= {"int", "uint", "float"} and all(
         own.fits_in(INT64) or own.fits_in(FLOAT64) for own in form.dtypes
     )
-    typed, inexact = real or dtype not in (None, UINT64), form.kinds & {"float", "complex"}
+    typed, inexact = real or dtype not in (None, UINT64), form.kinds & {*INEXACT_KINDS}
     if "bool" in form.kinds or form.has("huge"):  # pandas keeps the objects
         return _Field(typed)
     if (gaps or inexact) and form.kinds != inexact and form.has("wide", "arrays"):

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from types import NoneType
 from typing import Any
 
+from arraylens.core.dtype import FLOAT64, INT64, OBJECT, UINT64, DType
 from arraylens.libraries.builtins.leaves import WHOLE_ROW, Lengths, leaves, sample_of
 from arraylens.libraries.builtins.scalars import FIXED_DTYPES, int_dtype
-from arraylens.libraries.common.forms import BYTES, DATE, MICROSECONDS, TEXT, Form, form_of
+from arraylens.libraries.common.convert.state import BYTES, DATE, MICROSECONDS, TEXT, Form, form_of
 from arraylens.libraries.registry import adapter_for
-from arraylens.model.dtype import FLOAT64, INT64, OBJECT, UINT64, DType
 
 Items = set[tuple[int, Form]]
 """The distinct forms of a list's items, each with its depth."""

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from types import NoneType
 from typing import Any
 
-from arraylens.libraries.adapter import Adapter
-from arraylens.libraries.introspect import package_of, type_name
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.dtype import BOOL, COMPLEX128, FLOAT64, INT64, OBJECT, UINT64, DType
-from arraylens.model.text import clip
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.dtype import BOOL, COMPLEX128, FLOAT64, INT64, OBJECT, UINT64, DType
+from arraylens.core.text import clip
+from arraylens.libraries.common.adapter import Adapter
+from arraylens.libraries.common.introspect import package_of, type_name
 
 PREVIEW = 60
 """The characters of a string that the panel shows."""

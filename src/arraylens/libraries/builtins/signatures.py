@@ -6,9 +6,9 @@ import sys
 import types
 from typing import Any, NamedTuple
 
+from arraylens.core.signature import Annotation, Signature
 from arraylens.libraries.builtins.annotations import Reader
-from arraylens.libraries.introspect import MISSING, class_attribute, instance_dict, is_a
-from arraylens.model.signature import Annotation, Signature
+from arraylens.libraries.common.introspect import MISSING, class_attribute, instance_dict, is_a
 
 MAX_WRAPPERS = 20
 

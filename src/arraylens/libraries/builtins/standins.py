@@ -1,32 +1,37 @@
 """Stand-ins for Python's numbers, and for nested lists of them."""
 
-import itertools
+import contextlib
+import math
 from typing import Any
 
+from arraylens.core.errors import InputError
+from arraylens.libraries.builtins.leaves import Lengths, leaves
+from arraylens.libraries.common.introspect import MISSING
 from arraylens.libraries.common.standin import StandIns, Term, UnpredictableError, foreign
-from arraylens.libraries.introspect import MISSING
 
 MAX_ITEMS = 1_000_000
 """The items of a list that are read."""
 
 NUMBERS = (bool, int, float, complex)
 SEQUENCES = (list, tuple)
+_NUMBERS, _ROWS = frozenset(map(id, NUMBERS)), frozenset(map(id, SEQUENCES))
 
 
 def leaves_of(value: Any) -> list[Any] | None:
     """The items of a rectangular nest of lists and tuples, if they are all Python numbers."""
-    level = [value]
-    for _ in range(64):
-        classes = set(map(type, level))
-        if all(any(cls is number for number in NUMBERS) for cls in classes):
-            return level
-        if not all(cls is list or cls is tuple for cls in classes):
-            return None
-        if len(set(map(len, level))) > 1:
-            return None
-        if len(level) * len(level[0]) > MAX_ITEMS:
-            raise UnpredictableError(f"A list of more than {MAX_ITEMS:,} items is not read.")
-        level = list(itertools.chain.from_iterable(level))
+    lengths: Lengths = {}
+    numbers: list[Any] = []
+    depths = set()
+    with contextlib.suppress(InputError):  # it nests too deeply
+        for depth, batch, classes in leaves([value], lengths, is_row=lambda cls: id(cls) in _ROWS):
+            is_ragged = any(len(found) > 1 for found in lengths.values())
+            if is_ragged or not _NUMBERS.issuperset(map(id, classes)):
+                return None
+            if math.prod(max(*found, 1) for found in lengths.values()) > MAX_ITEMS:
+                raise UnpredictableError(f"A list of more than {MAX_ITEMS:,} items is not read.")
+            numbers += batch
+            depths |= {depth} if batch else set()
+        return None if depths & lengths.keys() else numbers
     return None
 
 
@@ -34,18 +39,18 @@ def _state(value: Any) -> tuple[Any, Any]:
     """The first item of a stand-in and all the others: between them, the widest that there are."""
     if type(value) in NUMBERS:
         return type(value)(1), type(value)(1)
-    leaves = leaves_of(value) if type(value) in SEQUENCES else None
-    if leaves is None:
+    numbers = leaves_of(value) if type(value) in SEQUENCES else None
+    if numbers is None:
         raise foreign(value)
-    classes = set(map(type, leaves))
+    classes = set(map(type, numbers))
     widest = next((cls for cls in reversed(NUMBERS) if cls in classes), float)
-    integers = [leaf for leaf in leaves if type(leaf) is int] if int in classes else [0]
+    integers = [leaf for leaf in numbers if type(leaf) is int] if int in classes else [0]
     low, high = min(integers), max(integers)
     if low < -(2**63) or high >= 2**63:
         raise UnpredictableError("A list holds an integer that int64 does not.")
-    if widest is complex or not leaves:
+    if widest is complex or not numbers:
         return widest(1), widest(1)
-    return widest(min(leaves)), widest(max(leaves))
+    return widest(min(numbers)), widest(max(numbers))
 
 
 def _make(term: Term, shape: tuple[int, ...], strides: object) -> Any:
@@ -57,4 +62,4 @@ def _make(term: Term, shape: tuple[int, ...], strides: object) -> Any:
     return term.cls(first)
 
 
-STANDINS = StandIns(_state, _make)
+STANDINS: StandIns = StandIns(_state, _make)

@@ -1,12 +1,15 @@
 """Reads Python's numbers, ranges, buffers and nested sequences, those of arrays too."""
 
-import collections
 import contextlib
 import itertools
 from typing import Any
 
 import numpy as np
 
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.dtype import OBJECT
+from arraylens.libraries.builtins.leaves import ROWS, length_of, sliced
+from arraylens.libraries.common.introspect import is_a
 from arraylens.libraries.common.reading import (
     Reader,
     Table,
@@ -17,12 +20,8 @@ from arraylens.libraries.common.reading import (
     shape_of,
     unreadable,
 )
-from arraylens.libraries.introspect import is_a
 from arraylens.libraries.numpy.values import array_source
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.dtype import OBJECT
 
-_SEQUENCES: Any = (list, tuple, range, collections.deque)
 _EXACT = {float: np.float64, int: np.int64, bool: np.bool_, complex: np.complex128}
 
 
@@ -32,12 +31,12 @@ def source(value: Any, found: Descriptor) -> Reader | Table | None:
         return array_source(np.asarray(memoryview(value)))
     if found.kind == "scalar" and type(value) in _EXACT:
         return Reader((), found.dtype or OBJECT, lambda _: Values(_typed([value]).reshape(())))
-    if not is_a(value, _SEQUENCES):
+    if not is_a(value, ROWS):
         return None
     shape = found.lengths
     if shape is None:
-        reasons = (f": {fact.text}" for fact in found.facts if fact.label == "no shape")
-        raise unreadable(found, f"has no shape{next(reasons, '')}")
+        reason = found.fact("no shape")
+        raise unreadable(found, f"has no shape: {reason.text}" if reason else "has no shape")
 
     def read(window: Window) -> Values:
         data, missing = _gather([value], shape, window, found)
@@ -52,7 +51,7 @@ def _gather(items: list[Any], shape: tuple[int, ...], window: Window, found: Des
     classes = set(map(type, items))
     if not shape and all(map(_is_number, classes)):
         return Values(_typed(items, classes))
-    if shape and all(issubclass(cls, _SEQUENCES) for cls in classes):
+    if shape and all(issubclass(cls, ROWS) for cls in classes):
         rows = [_sliced(item, shape[0], window[0], found) for item in items]
         below = rows[0] if len(rows) == 1 else list(itertools.chain.from_iterable(rows))
         return _gather(below, shape[1:], window[1:], found)
@@ -74,7 +73,7 @@ def _is_number(cls: type) -> bool:
 
 
 def _part(item: Any, shape: tuple[int, ...], window: Window, found: Descriptor) -> Values:
-    if shape and is_a(item, _SEQUENCES):
+    if shape and is_a(item, ROWS):
         return _gather([item], shape, window, found)
     if not shape and (item is None or is_a(item, (str, bytes))):
         return Values(objects([item]))
@@ -87,13 +86,9 @@ def _part(item: Any, shape: tuple[int, ...], window: Window, found: Descriptor) 
 
 
 def _sliced(row: Any, length: int, part: slice, found: Descriptor) -> list[Any]:
-    """Some of a row's items, without a call to a subclass's methods."""
-    base = type(row) if type(row) in _SEQUENCES else next(c for c in _SEQUENCES if is_a(row, c))
-    if base.__len__(row) != length:
+    if length_of(row) != length:
         raise unreadable(found, "has no shape: its rows differ in length")
-    if base is collections.deque:
-        return list(itertools.islice(base.__iter__(row), part.start, part.stop, part.step))
-    return list(base.__getitem__(row, part))
+    return sliced(row, part)
 
 
 def _typed(numbers: list[Any], classes: set[type] | None = None) -> Any:

@@ -1,1 +1,1 @@
-"""What several libraries share: the contract of each capability, and code that serves many."""
+"""What several libraries share: the types of their parts, and code that serves many."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from arraylens.core.descriptor import Descriptor
 from arraylens.libraries.common.duplicates import Part, summed
 from arraylens.libraries.common.reading import (
     Block,
@@ -17,7 +18,6 @@ from arraylens.libraries.common.reading import (
     shape_of,
     unreadable,
 )
-from arraylens.model.descriptor import Descriptor
 
 Entries = tuple[tuple[Any, ...], Any]
 """The coordinates along the sparse axes, and the values there, which have any dense axes."""

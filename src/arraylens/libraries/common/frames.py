@@ -4,12 +4,12 @@ import collections
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from arraylens.libraries.adapter import Tree
-from arraylens.libraries.introspect import type_name
-from arraylens.libraries.totals import add_up, known_sum
-from arraylens.model.descriptor import MAX_COLUMNS, Column, Descriptor, Total
-from arraylens.model.path import Step
-from arraylens.model.text import clip
+from arraylens.core.descriptor import MAX_COLUMNS, Column, Descriptor, Total
+from arraylens.core.path import Step
+from arraylens.core.text import clip
+from arraylens.libraries.common.adapter import Tree
+from arraylens.libraries.common.introspect import type_name
+from arraylens.libraries.common.totals import add_up, known_sum
 
 
 def describe_frame(

@@ -1,8 +1,7 @@
 """The one way to read a value's elements: on request, in bounded blocks, and changing nothing.
 
-A library's `values` module has `source(value, descriptor)`, which gives a Reader for an array, a
-Table for a frame, or a Lazy for what a scheduler has yet to compute. It may also have
-`is_lazy(value)`.
+A library's `source` gives a Reader for an array, a Table for a frame, or a Lazy for what a
+scheduler has yet to compute.
 """
 
 import collections
@@ -16,20 +15,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arraylens.libraries.presence import require_bytes
-from arraylens.libraries.registry import adapter_for, capability
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.dtype import DType
-from arraylens.model.errors import UnreadableError
-from arraylens.model.job import Job
-from arraylens.model.path import Step
-from arraylens.model.text import clip
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.dtype import DType
+from arraylens.core.dtype.base import NUMBER_KINDS
+from arraylens.core.errors import UnreadableError
+from arraylens.core.job import Job
+from arraylens.core.path import Step
+from arraylens.core.text import clip
+from arraylens.libraries.common.presence import require_bytes
+from arraylens.libraries.registry import adapter_for, library
 
 Index = tuple[int, ...]
 Window = tuple[slice, ...]
 """A slice for each axis, within its length. Start, stop and step are given, and not negative."""
 
-NUMBER_KINDS = ("bool", "int", "uint", "float", "complex")
 _INTEGERS = ("int8", "uint8", "int16", "uint16", "int32", "uint32")
 NARROW_DTYPES = (*_INTEGERS, "float16", "float32", "float64", "complex64")
 
@@ -205,8 +204,8 @@ def source_of(value: object, *, thorough: bool = True) -> Source:
     require_bytes(value)
     adapter = adapter_for(type(value)).asked()
     found = adapter.describe(value, thorough)
-    module = capability(adapter.library, "values")
-    source: Source | None = module.source(value, found) if module else None
+    read = library(adapter.library).source
+    source = read(value, found) if read else None
     if source is None:
         raise unreadable(found, "is not an array, a frame or a sequence of numbers")
     return source
@@ -235,8 +234,8 @@ def named_table(names: Sequence[str], rows: int | None, column: Callable[[int], 
 
 def is_lazy(value: object) -> bool:
     """Whether reading a value would compute or load it."""
-    module = capability(adapter_for(type(value)).library, "values")
-    return bool(module and hasattr(module, "is_lazy") and module.is_lazy(value))
+    ask = library(adapter_for(type(value)).library).is_lazy
+    return bool(ask and ask(value))
 
 
 def unreadable(found: Descriptor, reason: str) -> UnreadableError:

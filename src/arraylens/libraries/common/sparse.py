@@ -3,14 +3,15 @@
 import math
 from typing import Any
 
-from arraylens.libraries.adapter import Adapter, listed_tree
-from arraylens.libraries.introspect import instance_dict, type_name
-from arraylens.libraries.presence import missing_bytes_in
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.document import Fact
+from arraylens.core.extent import Extent, held_bytes
+from arraylens.core.path import Step
+from arraylens.libraries.common.adapter import Adapter, listed_tree
+from arraylens.libraries.common.introspect import instance_dict, type_name
+from arraylens.libraries.common.presence import missing_bytes_in
+from arraylens.libraries.common.sample_members import extents, fingerprint
 from arraylens.libraries.registry import adapter_for
-from arraylens.libraries.survey import extents, fingerprint
-from arraylens.model.descriptor import Descriptor, Fact
-from arraylens.model.extent import Extent, held_bytes
-from arraylens.model.path import Step
 
 FORMATS = ("csr", "csc", "coo", "bsr", "dia")
 

@@ -2,13 +2,13 @@
 
 import functools
 import re
+import sys
 
-from arraylens.libraries.introspect import is_a, package_of, type_name
-from arraylens.libraries.registry import adapter_for, capability, loaded
-from arraylens.model import spellings
-from arraylens.model.dtype import OBJECT, DType, nullable, number
-from arraylens.model.errors import InputError, did_you_mean
-from arraylens.model.text import clip
+from arraylens.core.dtype import OBJECT, DType, nullable, number, spellings
+from arraylens.core.errors import InputError, did_you_mean
+from arraylens.core.text import clip
+from arraylens.libraries.common.introspect import is_a, package_of, type_name
+from arraylens.libraries.registry import adapter_for, library
 
 MAX_SPELLING = 2000
 
@@ -78,9 +78,9 @@ def _from_text(text: str) -> DType:
     if (owner := _OWNERS.get(prefix, prefix)) in _OWNERS.values():
         found = _ask(owner, rest.removesuffix("()"))
     elif not text.startswith("torch."):
-        others = (name for name in _OWNERS.values() if bare == text and loaded(name, "dtypes"))
+        others = (name for name in _OWNERS.values() if bare == text and name in sys.modules)
         askable = ("numpy", *others)
-        found = next(filter(None, (_ask(library, bare) for library in askable)), None)
+        found = next(filter(None, (_ask(name, bare) for name in askable)), None)
     if found:
         return found
     names = [name for name in known if ("." in name) == ("." in bare) or "Tensor" in bare]
@@ -88,15 +88,13 @@ def _from_text(text: str) -> DType:
     raise InputError(f"No dtype is spelled {clip(text)!r}.{nearest}")
 
 
-def _ask(library: str, spec: object) -> DType | None:
+def _ask(name: str, spec: object) -> DType | None:
     """A library's own reading of a spelling."""
     try:
-        module = capability(library, "dtypes")
-    except ImportError:
-        raise InputError(f"Reading this dtype needs {library}, which is not installed.") from None
-    assert module
-    found: DType | None = module.from_spelling(spec)
-    return found
+        read = library(name).dtype_of_spelling
+    except ModuleNotFoundError:
+        raise InputError(f"Reading this dtype needs {name}, which is not installed.") from None
+    return read(spec) if read else None
 
 
 @functools.cache

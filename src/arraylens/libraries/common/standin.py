@@ -1,7 +1,7 @@
 """What a library offers so that an operation on its values can be predicted.
 
 A prediction applies the real operation to stand-ins: real values of the same dtype, layout and
-state, with a few elements each. A library's `standins` module holds `STANDINS`.
+state, with a few elements each.
 """
 
 import ast
@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
-from arraylens.libraries.introspect import MISSING, type_name
+from arraylens.core.descriptor import Descriptor, Shape
+from arraylens.core.dtype import DType
+from arraylens.core.operation import Memory
+from arraylens.libraries.common.introspect import MISSING, type_name
 from arraylens.libraries.registry import adapter_without_hooks
-from arraylens.model.descriptor import Descriptor, Shape
-from arraylens.model.dtype import DType
-from arraylens.model.explanation import Memory
 
 MAX_ITEMSIZE = 4096
 """The bytes in one element of a stand-in."""

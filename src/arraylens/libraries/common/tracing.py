@@ -1,13 +1,10 @@
-"""What a library's `tracing` module says of a call to one of its models.
-
-That module has `is_model(value)`, and `trace(model, method, arguments, keywords)`, which takes
-terms and gives a `Trace`.
-"""
+"""What a library says of a call to one of its models or sessions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from arraylens.core.signature import Signature
 from arraylens.libraries.common.standin import Term, WouldRaiseError
 
 
@@ -71,3 +68,22 @@ class Trace:
     stop: Stop | None = None
     assumes: list[str] = field(default_factory=list)
     hazards: list[tuple[str, str]] = field(default_factory=list)
+
+
+class Tracer(NamedTuple):
+    """`trace` takes a model, the name of its method if one is called, and the arguments."""
+
+    is_model: Callable[[object], bool]
+    trace: Callable[[Term, str | None, list[Term], dict[str, Term]], Trace]
+
+
+class Sessions(NamedTuple):
+    """How to check a call to an inference session, whose graph declares what it takes.
+
+    is_run: whether a class's method of this name runs the graph.
+    bind: takes that method's arguments, and gives the outputs asked for and the feed.
+    """
+
+    signature_of: Callable[[object], Signature]
+    is_run: Callable[[type, str | None], bool]
+    bind: Callable[..., tuple[Any, Any]]

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from arraylens.libraries.common.forms import Form
-from arraylens.libraries.common.moves import Goal, Library, Move, Trap
-from arraylens.libraries.common.steps import borrowing, call, densifying
+from arraylens.core.dtype import DType
+from arraylens.core.dtype.spellings import STANDARD
+from arraylens.libraries.common.convert.shared_steps import borrowing, call, densifying
+from arraylens.libraries.common.convert.state import Form
+from arraylens.libraries.common.convert.steps import Converter, Goal, Move, Trap
 from arraylens.libraries.numpy import convert as numpy
-from arraylens.model.dtype import DType
-from arraylens.model.spellings import STANDARD
 
 
 def _holds(dtype: DType) -> bool:
@@ -31,7 +31,7 @@ def _copy(form: Form, goal: Goal) -> Iterator[Move]:
 
 
 def _to_numpy(form: Form, goal: Goal) -> Iterator[Move]:
-    if goal.target is not LIBRARY:
+    if goal.target is not CONVERTER:
         fortran = goal.order == "Fortran"
         host = form.into("numpy").copied(order="Fortran" if fortran else "C").but(device="cpu")
         yield Move(
@@ -72,7 +72,7 @@ def _trap(form: Form, goal: Goal) -> Trap | None:
     return None
 
 
-LIBRARY = Library(
+CONVERTER: Converter = Converter(
     "cupy",
     "CuPy",
     {"cp": "cupy"},

@@ -4,13 +4,14 @@ from typing import Any
 
 import cupy
 
-from arraylens.libraries.adapter import Adapter
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.extent import Extent
+from arraylens.core.signature import Hint
+from arraylens.core.strides import order_of, span
+from arraylens.libraries.common.adapter import Adapter
+from arraylens.libraries.common.introspect import class_attribute, is_a, type_name
 from arraylens.libraries.common.sparse import FORMATS, sparse_adapter
-from arraylens.libraries.introspect import class_attribute, is_a, type_name
 from arraylens.libraries.numpy.dtypes import from_native
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.extent import Extent
-from arraylens.model.strides import order_of, span
 
 _shape, _strides, _dtype, _nbytes, _pointer = (
     class_attribute(cupy.ndarray, name).__get__
@@ -68,3 +69,8 @@ ADAPTERS: dict[type | str, Adapter] = {
         for form in ("array", "matrix")
     },
 }
+
+
+def read_annotation(origin: Any, *_: object) -> list[Hint] | None:
+    """The hint for CuPy's array class."""
+    return [Hint("array", "cupy.ndarray", cupy.ndarray, "cupy")] if origin is cupy.ndarray else None

@@ -5,6 +5,7 @@ from typing import Any
 import cupy
 import numpy as np
 
+from arraylens.core.strides import c_strides, span
 from arraylens.libraries.common.standin import (
     Call,
     Predict,
@@ -14,7 +15,6 @@ from arraylens.libraries.common.standin import (
     foreign,
 )
 from arraylens.libraries.numpy.standins import SPELLING
-from arraylens.model.strides import c_strides, span
 
 
 def _state(array: Any) -> Any:
@@ -47,7 +47,7 @@ def _around(call: Call, predict: Predict) -> Term:
     return predict(call)
 
 
-STANDINS = StandIns(
+STANDINS: StandIns = StandIns(
     _state,
     _make,
     lambda array: (array.data.mem.ptr,),
@@ -55,5 +55,5 @@ STANDINS = StandIns(
     positions=lambda state: np.dtype("int64"),
     around=_around,
     imported=("cupy", "cp"),
-    spelling=SPELLING | {"to numpy": "{0}.get()"},
+    spelling=SPELLING,
 )

@@ -4,11 +4,11 @@ from typing import Any
 
 import cupy
 
+from arraylens.core.descriptor import Descriptor
+from arraylens.libraries.common.introspect import is_a
 from arraylens.libraries.common.reading import Calculator, Reader, Values, Window
-from arraylens.libraries.introspect import is_a
 from arraylens.libraries.numpy.values import computable
 from arraylens.libraries.scipy.values import source as sparse_source
-from arraylens.model.descriptor import Descriptor
 
 _WIDER = {"bool": "uint8", "float16": "float32", "bfloat16": "float32"}
 

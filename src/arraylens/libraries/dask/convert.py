@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from arraylens.libraries.common.forms import Form, Holder, form_of
-from arraylens.libraries.common.moves import Goal, Library, Move
-from arraylens.libraries.common.steps import COMPUTES
+from arraylens.libraries.common.convert.shared_steps import COMPUTES
+from arraylens.libraries.common.convert.state import Form, Holder, form_of
+from arraylens.libraries.common.convert.steps import Converter, Goal, Move
+from arraylens.libraries.dask.internals import meta_of
 from arraylens.libraries.numpy import convert as numpy
-from arraylens.libraries.registry import adapter_for, capability
+from arraylens.libraries.registry import adapter_for, library
 
 _HOLDERS: tuple[Holder, ...] = ("array", "scalar", "series", "frame")
 _CHUNKS = ("numpy", "pandas", "cupy")
@@ -25,19 +26,19 @@ def _cast(form: Form, goal: Goal) -> Iterator[Move]:
 
 
 def _compute(form: Form, goal: Goal) -> Iterator[Move]:
-    if form.inner and goal.target is not LIBRARY:
+    if form.inner and goal.target is not CONVERTER:
         yield Move("$x.compute()", form.inner, COMPUTES, None if form.inner.has("shared") else True)
 
 
 def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
     """What it computes is like the empty example that it carries, but for the layout."""
-    example, form = value._meta, form.plus("deferred")
+    example, form = meta_of(value), form.plus("deferred")
     found = adapter_for(type(example)).describe(example, False)
-    module = capability(found.library, "convert") if found.library in _CHUNKS else None
-    if not module or form.shape is None:
+    converter = library(found.library).converter if found.library in _CHUNKS else None
+    if not converter or form.shape is None:
         return form
     empty: Form = form_of(found)
-    inner: Form = module.LIBRARY.inspect(example, empty, goal, False)
+    inner: Form = converter.inspect(example, empty, goal, False)
     holder = empty.holder if inner.holder == "objects" else inner.holder
     holder = holder if form.shape else "scalar"  # as NumPy's reductions give
     shape = (*form.shape, *(inner.shape or ())[form.ndim :])
@@ -47,7 +48,7 @@ def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
     return form.but(inner=inner.plus("missing", "unread") if inner.has("masked") else inner)
 
 
-LIBRARY = Library(
+CONVERTER: Converter = Converter(
     "dask",
     "Dask",
     {},

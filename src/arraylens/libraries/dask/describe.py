@@ -3,18 +3,28 @@
 Their memory is unknown: it is in a graph, or on other machines.
 """
 
+import gc
 import math
-from typing import Any
 
+from dask.base import DaskMethodsMixin
 from msgspec.structs import replace
 
-from arraylens.libraries.adapter import Adapter, no_extents
-from arraylens.libraries.introspect import instance_dict, mro_of, type_name
+from arraylens.core.descriptor import PIVOTED, Descriptor
+from arraylens.core.document import Fact
+from arraylens.core.extent import Link, Referents
+from arraylens.core.text import count_text, tuple_text
+from arraylens.libraries.common.adapter import Adapter, no_extents
+from arraylens.libraries.common.introspect import mro_of, type_name
+from arraylens.libraries.dask.internals import (
+    FRAME_CLASS,
+    array_name,
+    chunks_of,
+    expression_of,
+    frame_name,
+    meta_of,
+)
 from arraylens.libraries.registry import adapter_for
-from arraylens.model.descriptor import PIVOTED, Descriptor, Fact
-from arraylens.model.text import count_text, tuple_text
 
-_stored = object.__getattribute__
 _READS_FILES = {"ReadParquet"}
 
 
@@ -41,12 +51,12 @@ def _known(length: float) -> int | None:
 
 
 def _describe_array(array: object, thorough: bool) -> Descriptor:
-    chunks = _stored(array, "_Array__chunks")
+    chunks = chunks_of(array)
     shape = tuple(_known(sum(axis)) for axis in chunks)
     count = count_text(math.prod(map(len, chunks)), "chunk")
     largest = tuple_text(_known(max(axis)) for axis in chunks)
     found = replace(
-        _lazy(array, _stored(array, "_meta")),
+        _lazy(array, meta_of(array)),
         kind="array",
         shape=shape,
         facts=(Fact("chunks", f"{count} of up to {largest}"),),
@@ -58,16 +68,12 @@ def _describe_array(array: object, thorough: bool) -> Descriptor:
 
 def _array_fingerprint(array: object) -> object:
     # The name is a hash of the graph. Finding unknown lengths replaces the chunks and keeps it.
-    return _stored(array, "_Array__name"), id(_stored(array, "_Array__chunks"))
-
-
-def _expression(frame: object) -> Any:
-    return instance_dict(frame)["_expr"]
+    return array_name(array), id(chunks_of(array))
 
 
 def _describe_frame(frame: object, thorough: bool) -> Descriptor:
-    expression = _expression(frame)
-    found = _lazy(frame, expression._meta)
+    expression = expression_of(frame)
+    found = _lazy(frame, meta_of(expression))
     if thorough and all(map(_keeps_partitions, expression.walk())):
         return replace(
             found, facts=(*found.facts, Fact("partitions", f"{expression.npartitions:,}"))
@@ -83,7 +89,12 @@ def _keeps_partitions(expression: object) -> bool:
 
 ADAPTERS: dict[type | str, Adapter] = {
     "dask.array.core:Array": Adapter("dask", _describe_array, _array_fingerprint, no_extents),
-    "dask.dataframe.dask_expr._collection:FrameBase": Adapter(
-        "dask", _describe_frame, lambda frame: _expression(frame)._name, no_extents
-    ),
+    FRAME_CLASS: Adapter("dask", _describe_frame, frame_name, no_extents),
 }
+
+
+def _graph_links(collection: object) -> list[Link]:
+    return [(None, referent) for referent in gc.get_referents(collection)]
+
+
+REFERENTS: Referents = {DaskMethodsMixin: _graph_links}

@@ -12,11 +12,11 @@ from typing import Any
 
 import dask
 
-from arraylens.libraries.introspect import is_a, package_of, type_name
-from arraylens.libraries.presence import missing_bytes_in
+from arraylens.core.errors import UnreadableError
+from arraylens.core.job import Job
+from arraylens.libraries.common.introspect import is_a, package_of, type_name
+from arraylens.libraries.common.presence import missing_bytes_in
 from arraylens.libraries.registry import adapter_for
-from arraylens.model.errors import UnreadableError
-from arraylens.model.job import Job
 
 _POLL_SECONDS = 0.02
 _CONTAINERS = frozenset(map(id, (dict, list, tuple)))

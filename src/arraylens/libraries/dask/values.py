@@ -8,10 +8,11 @@ from typing import Any
 import dask
 import numpy as np
 
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.job import Job
 from arraylens.libraries.common.reading import Lazy, Window, unreadable
+from arraylens.libraries.dask.internals import frame_name, meta_of
 from arraylens.libraries.dask.running import computing
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.job import Job
 
 Chunks = tuple[tuple[int, ...], ...]
 """For each axis, the lengths of the chunks along it."""
@@ -33,7 +34,7 @@ def source(value: Any, found: Descriptor) -> Lazy:
     def chunks(afresh: bool) -> Job[Chunks]:
         if is_array and found.lengths is not None:
             return tuple(value.chunks)
-        name = value.name if is_array else value._name
+        name = value.name if is_array else frame_name(value)
         if afresh or name not in _counted:
             counted = yield from (_count_blocks if is_array else _count_rows)(value)
             if len(_counted) == _REMEMBERED:
@@ -48,7 +49,7 @@ def source(value: Any, found: Descriptor) -> Lazy:
         known, cut = (yield from chunks(False)), _cut_blocks if is_array else _cut_rows
         return (yield from computing(value, lambda: cut(value, known, window)))
 
-    return Lazy(value._meta, each, shape, fetch)
+    return Lazy(meta_of(value), each, shape, fetch)
 
 
 def is_lazy(value: object) -> bool:
@@ -80,7 +81,7 @@ def _count_blocks(array: Any) -> Job[Chunks]:
 
 
 def _cut_blocks(array: Any, chunks: Chunks, window: Window) -> Any:
-    return type(array)(array.dask, array.name, chunks, meta=array._meta)[window]
+    return type(array)(array.dask, array.name, chunks, meta=meta_of(array))[window]
 
 
 def _count_rows(frame: Any) -> Job[Chunks]:
@@ -100,7 +101,7 @@ def _cut_rows(frame: Any, chunks: Chunks, window: Window) -> Any:
         for partition, start, length in zip(frame.to_delayed(), starts, lengths, strict=False)
         if start < wanted.stop and start + length > wanted.start
     ]
-    return dask.delayed(_joined)(pieces or [frame._meta], wanted.step)
+    return dask.delayed(_joined)(pieces or [meta_of(frame)], wanted.step)
 
 
 def _rows(partition: Any, start: int, stop: int, step: int = 1) -> Any:

@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Iterator
 
-from arraylens.libraries.common.forms import Form
-from arraylens.libraries.common.moves import Goal, Library, Move, Trap
-from arraylens.libraries.common.numbers import common_number, nearest_number
-from arraylens.libraries.common.steps import borrowing, call
+from arraylens.core.dtype import DType
+from arraylens.core.dtype.spellings import SPELLERS
+from arraylens.libraries.common.convert.fallbacks import common_number, nearest_number
+from arraylens.libraries.common.convert.shared_steps import borrowing, call
+from arraylens.libraries.common.convert.state import Form
+from arraylens.libraries.common.convert.steps import Converter, Goal, Move, Trap
 from arraylens.libraries.numpy import convert as numpy
-from arraylens.model.dtype import DType
-from arraylens.model.spellings import SPELLERS
 
 _WIDE = ("int64", "uint64", "float64", "complex128")
 
@@ -44,7 +44,7 @@ def _cast(form: Form, goal: Goal) -> Iterator[Move]:
 
 
 def _place(form: Form, goal: Goal) -> Iterator[Move]:
-    if goal.target is LIBRARY and not goal.is_on(form.device):
+    if goal.target is CONVERTER and not goal.is_on(form.device):
         platform, _, number = goal.device.partition(":")
         code = f"$jax.device_put($x, $jax.devices({platform!r})[{number or 0}])"
         moved = form.copied().but(device=goal.device)
@@ -52,7 +52,7 @@ def _place(form: Form, goal: Goal) -> Iterator[Move]:
 
 
 def _to_numpy(form: Form, goal: Goal) -> Iterator[Move]:
-    if goal.target is LIBRARY or not form.numeric:
+    if goal.target is CONVERTER or not form.numeric:
         return
     array = form.into("numpy").but(device="cpu", order="C")
     if form.device == "cpu" and not form.has("sharded"):
@@ -99,7 +99,7 @@ def _trap(form: Form, goal: Goal) -> Trap | None:
     return None
 
 
-LIBRARY = Library(
+CONVERTER: Converter = Converter(
     "jax",
     "JAX",
     {"jnp": "jax.numpy", "jax": "jax"},

@@ -6,12 +6,20 @@ from typing import Any
 import jax
 from msgspec.structs import replace
 
-from arraylens.libraries.adapter import Adapter, dtype_adapter, identity, no_extents
-from arraylens.libraries.introspect import instance_dict, type_name
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.document import Fact
+from arraylens.core.extent import Extent, held_bytes
+from arraylens.core.text import bytes_text, clip, count_text, tuple_text
+from arraylens.libraries.common.adapter import Adapter, dtype_adapter, identity, no_extents
+from arraylens.libraries.common.introspect import type_name
 from arraylens.libraries.jax.dtypes import from_native
-from arraylens.model.descriptor import Descriptor, Fact
-from arraylens.model.extent import Extent, held_bytes
-from arraylens.model.text import bytes_text, clip, count_text, tuple_text
+from arraylens.libraries.jax.internals import (
+    ARRAY_CLASS,
+    KEY_ARRAY_CLASSES,
+    KEY_DTYPE_CLASS,
+    key_bits,
+    local_shards,
+)
 
 
 def device_name(device: Any) -> str:
@@ -38,7 +46,7 @@ def _extents(array: Any) -> list[Extent]:
             shard.unsafe_buffer_pointer() if ready else (id(array) << 96) + (index << 64),
             shard.on_device_size_in_bytes(),
         )
-        for index, shard in enumerate(array._arrays)
+        for index, shard in enumerate(local_shards(array))
     ]
 
 
@@ -66,7 +74,7 @@ def _describe_array(array: Any, thorough: bool) -> Descriptor:
     facts = (
         Fact("placement", _placement(sharding)),
         Fact("local shape", tuple_text(sharding.shard_shape(array.shape))),
-        Fact("local", f"{bytes_text(held)} in {count_text(len(array._arrays), 'shard')}"),
+        Fact("local", f"{bytes_text(held)} in {count_text(len(local_shards(array)), 'shard')}"),
     )
     return replace(found, flags=(flag, *found.flags), facts=facts)
 
@@ -83,12 +91,8 @@ def _fingerprint(array: Any) -> object:
     return array.is_deleted(), identity(array)
 
 
-def _bits_of(keys: object) -> Any:
-    return instance_dict(keys)["_base_array"]
-
-
 def _describe_keys(keys: Any, thorough: bool) -> Descriptor:
-    found = _describe_array(_bits_of(keys), thorough)
+    found = _describe_array(key_bits(keys), thorough)
     return replace(found, dtype=from_native(keys.dtype), shape=keys.shape)
 
 
@@ -100,18 +104,18 @@ def _abstract(flag: str) -> Adapter:
 
 
 ADAPTERS: dict[type | str, Adapter] = {
-    "jax._src.array:ArrayImpl": Adapter("jax", _describe_array, _fingerprint, _extents),
+    ARRAY_CLASS: Adapter("jax", _describe_array, _fingerprint, _extents),
     jax.core.Tracer: _abstract("traced"),
     jax.core.ShapedArray: _abstract("abstract"),
-    "jax._src.dtypes:ExtendedDType": dtype_adapter("jax", from_native),
+    KEY_DTYPE_CLASS: dtype_adapter("jax", from_native),
     jax.ShapeDtypeStruct: _abstract("abstract"),
     **dict.fromkeys(
-        ("jax._src.prng:PRNGKeyArray", "jax._src.random.prng:PRNGKeyArray"),
+        KEY_ARRAY_CLASSES,
         Adapter(
             "jax",
             _describe_keys,
-            lambda keys: _fingerprint(_bits_of(keys)),
-            lambda keys: _extents(_bits_of(keys)),
+            lambda keys: _fingerprint(key_bits(keys)),
+            lambda keys: _extents(key_bits(keys)),
         ),
     ),
 }

@@ -1,15 +1,15 @@
 """JAX predicts its own operations: tracing gives the dtype and the shape, and computes nothing."""
 
 import math
+import pkgutil
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax._src import xla_bridge
-from jax._src.array import ArrayImpl
 
+from arraylens.core.descriptor import Descriptor
 from arraylens.libraries.common.standin import (
     Call,
     Predict,
@@ -21,8 +21,9 @@ from arraylens.libraries.common.standin import (
     foreign,
 )
 from arraylens.libraries.jax.dtypes import from_native
-from arraylens.model.descriptor import Descriptor
+from arraylens.libraries.jax.internals import ARRAY_CLASS, has_started
 
+_ARRAY = pkgutil.resolve_name(ARRAY_CLASS)
 _NEEDS_VALUES = ("Tracer", "Concretization", "NonConcrete")
 
 
@@ -32,7 +33,7 @@ class _State(NamedTuple):
 
 
 def _state(array: Any) -> _State:
-    if type(array) is not ArrayImpl:
+    if type(array) is not _ARRAY:
         raise foreign(array)
     if array.is_deleted():
         raise UnpredictableError("One of its arrays has been deleted.")
@@ -70,19 +71,19 @@ def _term(traced: Any, device: str | None) -> Term:
     nbytes = math.prod(traced.shape) * (dtype.itemsize or 0)
     found = Descriptor("array", "Array", "jax", dtype, traced.shape, device, nbytes, flags=flags)
     state = _State(traced.dtype, traced.weak_type)
-    return Term("", ArrayImpl, found=found, library="jax", state=state)
+    return Term("", _ARRAY, found=found, library="jax", state=state)
 
 
 def _around(call: Call, predict: Predict) -> Term:
     if call.name in ("argmax", "argmin") and any(t.kind == "complex" for t in call.operands):
         raise UnpredictableError("JAX finds out only when compiling whether it can order these.")
     is_traced = all(term.library in ("jax", "numpy", "builtins") for term in call.operands)
-    if not is_traced and not xla_bridge.backends_are_initialized():
+    if not is_traced and not has_started():
         raise UnpredictableError("Making a first JAX array would start JAX's devices.")
     return predict(call)
 
 
-STANDINS = StandIns(
+STANDINS: StandIns = StandIns(
     _state,
     _make,
     modules=(jnp, jnp.linalg, jax.nn, jax.lax),
@@ -95,6 +96,5 @@ STANDINS = StandIns(
     imported=("jax.numpy", "jnp"),
     spelling={
         "cast": "{0}.astype({dtype!r})",
-        "from numpy": "{module}.asarray({0})",
     },
 )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from arraylens.core.descriptor import Descriptor
 from arraylens.libraries.common.reading import (
     NARROW_DTYPES,
     Reader,
@@ -14,7 +15,6 @@ from arraylens.libraries.common.reading import (
     unreadable,
 )
 from arraylens.libraries.numpy.values import computable
-from arraylens.model.descriptor import Descriptor
 
 
 def source(value: Any, found: Descriptor) -> Reader | None:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from arraylens.core.signature import Axis, Hint, narrowed
 from arraylens.libraries.builtins.annotations import Reader
-from arraylens.libraries.introspect import class_name, package_of
-from arraylens.model.signature import Axis, Hint, narrowed
+from arraylens.libraries.common.introspect import class_name, package_of
 
 _ARRAY = Hint("array", "ndarray", np.ndarray, "numpy")
 _LIKE_PARTS = typing.get_args(npt.ArrayLike)
-_KINDS: dict[type, tuple[str, ...]] = {
+_ABSTRACT_KINDS: dict[type, tuple[str, ...]] = {
     np.number: ("int", "uint", "float", "complex"),
     np.integer: ("int", "uint"),
     np.signedinteger: ("int",),
@@ -28,7 +28,7 @@ _KINDS: dict[type, tuple[str, ...]] = {
 }
 
 
-def read(origin: Any, arguments: tuple[Any, ...], reader: Reader) -> list[Hint] | None:
+def read_annotation(origin: Any, arguments: tuple[Any, ...], reader: Reader) -> list[Hint] | None:
     """The hints for one of NumPy's array types."""
     if origin is npt.ArrayLike:
         return [Hint("array-like", "ArrayLike")]
@@ -47,18 +47,18 @@ def read(origin: Any, arguments: tuple[Any, ...], reader: Reader) -> list[Hint] 
 
 def _typed(scalar: tuple[Any, ...], axes: tuple[Axis, ...] | None, reader: Reader) -> Hint:
     classes = [hint.cls for part in scalar for hint in reader.read(part)]
-    allowed = list(map(_dtypes, classes))
+    allowed = list(map(_dtypes_of_class, classes))
     if not allowed or not all(allowed):
         return narrowed(_ARRAY, "", None, axes)
     label = "|".join(class_name(cls) for cls in classes if cls)
     return narrowed(_ARRAY, label, tuple(name for names in allowed for name in names), axes)
 
 
-def _dtypes(cls: type | None) -> tuple[str, ...]:
+def _dtypes_of_class(cls: type | None) -> tuple[str, ...]:
     if cls is None or package_of(cls) != "numpy" or type(cls) is not type:
         return ()
     is_number = issubclass(cls, np.number | np.bool_)
-    return _KINDS.get(cls) or ((np.dtype(cls).name,) if is_number else ())
+    return _ABSTRACT_KINDS.get(cls) or ((np.dtype(cls).name,) if is_number else ())
 
 
 def _axes(shape: Any, reader: Reader) -> tuple[Axis, ...] | None:

@@ -5,14 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from arraylens.libraries.common import columnar
-from arraylens.libraries.common.forms import Form
-from arraylens.libraries.common.moves import Goal, Library, Move, Trap
-from arraylens.libraries.common.numbers import bounds, contains, has_nan, is_number, real_part
-from arraylens.libraries.common.steps import call, encoding, listing, unpacking, zero_filling
-from arraylens.libraries.presence import missing_bytes_in
-from arraylens.model.dtype import FLOAT32, FLOAT64, INT64, OBJECT, DType, temporal
-from arraylens.model.spellings import SPELLERS, STANDARD
+from arraylens.core.dtype import FLOAT32, FLOAT64, INT64, OBJECT, DType, temporal
+from arraylens.core.dtype.base import INEXACT_KINDS
+from arraylens.core.dtype.spellings import SPELLERS, STANDARD
+from arraylens.libraries.common.convert import columnar
+from arraylens.libraries.common.convert.fallbacks import (
+    bounds,
+    contains,
+    has_nan,
+    is_number,
+    real_part,
+)
+from arraylens.libraries.common.convert.shared_steps import (
+    call,
+    encoding,
+    listing,
+    unpacking,
+    zero_filling,
+)
+from arraylens.libraries.common.convert.state import Form
+from arraylens.libraries.common.convert.steps import Converter, Goal, Move, Trap
+from arraylens.libraries.common.presence import missing_bytes_in
 
 LONG = ("float128", "complex256")
 """The long double and its complex form."""
@@ -187,7 +200,7 @@ def _unmask(form: Form, goal: Goal) -> Iterator[Move]:
         return
     plain, copies = form.minus("masked"), None if form.has("unread") else True
     yield from zero_filling("$x.filled(0)", form, goal)
-    if form.kinds <= {"float", "complex"} and form.dtype == goal.wanted(form):
+    if form.kinds <= {*INEXACT_KINDS} and form.dtype == goal.wanted(form):
         why = "Puts NaN for the masked elements."
         yield Move("$x.filled($np.nan)", plain.copied().as_nan(), why, copies)
     elif goal.allows_objects(form) and "struct" not in form.kinds:
@@ -301,7 +314,7 @@ def _trap(form: Form, goal: Goal) -> Trap | None:
     return None
 
 
-LIBRARY = Library(
+CONVERTER: Converter = Converter(
     "numpy",
     "NumPy",
     {"np": "numpy", "ml_dtypes": "ml_dtypes"},

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from arraylens.libraries.adapter import Adapter, dtype_adapter, listed_tree
+from arraylens.core.descriptor import PLOTS, Descriptor
+from arraylens.core.extent import Extent, held_bytes
+from arraylens.core.pages import FREED, unreadable_reason
+from arraylens.core.path import Step
+from arraylens.core.strides import order_of, span
+from arraylens.core.text import clip
 from arraylens.libraries.builtins.buffers import owner_extents
-from arraylens.libraries.introspect import instance_dict, is_a, package_of, type_name
+from arraylens.libraries.common.adapter import Adapter, dtype_adapter, listed_tree
+from arraylens.libraries.common.introspect import instance_dict, is_a, package_of, type_name
+from arraylens.libraries.common.presence import missing_bytes, missing_bytes_in
 from arraylens.libraries.numpy.dtypes import from_native
-from arraylens.libraries.presence import missing_bytes, missing_bytes_in
-from arraylens.model.descriptor import PLOTS, Descriptor
-from arraylens.model.extent import Extent, held_bytes
-from arraylens.model.pages import FREED, unreadable_reason
-from arraylens.model.path import Step
-from arraylens.model.strides import order_of, span
-from arraylens.model.text import clip
 
 Array = np.ndarray[Any, np.dtype[Any]]
 
@@ -162,7 +162,7 @@ def _dtype_fingerprint(dtype: np.dtype[Any]) -> object:
 
 
 def _mask(array: Array) -> list[Array]:
-    mask: Any = instance_dict(array).get("_mask")
+    mask = stored_mask(array)
     return [mask] if is_a(mask, np.ndarray) else []
 
 
@@ -204,6 +204,12 @@ _SCALAR = Adapter(
     preview=_scalar_text,
     missing_bytes=_missing_scalar_bytes,
 )
+
+
+def stored_mask(array: object) -> Any:
+    """A masked array's mask as it is stored, which may be `nomask`."""
+    return instance_dict(array).get("_mask")
+
 
 ADAPTERS: dict[type | str, Adapter] = {
     np.ndarray: Adapter(

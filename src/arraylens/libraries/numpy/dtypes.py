@@ -1,14 +1,19 @@
-"""NumPy's dtypes, translated at the edge."""
+"""NumPy's dtypes: their translation, the classes that stand for them, and their promotion."""
 
 import ast
 import re
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
-from arraylens.model.dtype import DType, DTypeKind, Field, numeric, ordered
-from arraylens.model.quiet import ignoring_warnings
-from arraylens.model.text import clip
+from arraylens.core.descriptor import Inferred
+from arraylens.core.dtype import OBJECT, DType, Field, numeric, ordered
+from arraylens.core.dtype.base import DTypeKind
+from arraylens.core.quiet import ignoring_warnings
+from arraylens.core.text import clip
+from arraylens.libraries.common.introspect import class_dict, is_a
+from arraylens.libraries.common.promotion import Example, Fold, PromotionRules, operands_for
 
 _KINDS: dict[str, DTypeKind] = {
     "U": "string",
@@ -74,3 +79,38 @@ def _field(native: np.dtype[Any], name: str) -> Field:
     assert native.fields
     part, offset = native.fields[name][:2]
     return Field(clip(name), from_native(part.base), offset, part.shape)
+
+
+def dtype_of_class(cls: Any) -> DType | None:
+    """The dtype that a class of NumPy, ml_dtypes or JAX stands for."""
+    if is_a(cls, type(np.dtype)):  # such as np.dtypes.Float32DType
+        cls = cls.type or object
+    declared = class_dict(cls).get("dtype")
+    if is_a(declared, np.dtype):
+        return from_native(np.dtype(declared))
+    # Not a fixed set, since importing ml_dtypes adds to it.
+    concrete = any(cls is scalar for scalar in np.sctypeDict.values())
+    return from_native(np.dtype(cls)) if concrete else None
+
+
+def infer_dtype(python: Collection[DType], others: Collection[DType]) -> Inferred:
+    """The dtype that `np.array` gives a sequence of items of these dtypes."""
+    natives = []
+    for dtype in sorted((*python, *others), key=str):
+        try:
+            natives.append(to_native(dtype))
+        except TypeError:
+            return Inferred("numpy", reason=f"NumPy has no {dtype}")
+    try:
+        return Inferred("numpy", from_native(np.result_type(*natives)))
+    except TypeError:  # with no common dtype, np.array keeps the items as objects
+        return Inferred("numpy", OBJECT)
+
+
+def promoted(examples: list[Example], fold: Fold, name: str) -> DType:
+    """The dtype that the operator gives. It raises what NumPy does."""
+    values = operands_for(examples, lambda e: np.ones(e.shape, to_native(e.dtype)), np.asarray)
+    return from_native(np.asarray(fold(values)).dtype)
+
+
+PROMOTION: PromotionRules = PromotionRules(to_native, promoted)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from arraylens.libraries.common.allowlist import AllowList
-from arraylens.libraries.presence import missing_bytes
+from arraylens.libraries.common.presence import missing_bytes
+from arraylens.libraries.common.sandbox.allowlist import AllowList
 
 _BYTES_PER_MEMBER = 2**12
 
@@ -33,7 +33,7 @@ def _generator(sandbox: Any, generator: Any, cls: Any) -> Iterator[Any]:
         yield copy.deepcopy(generator)
 
 
-ALLOWED = AllowList(
+ALLOWED: AllowList = AllowList(
     pure={
         "numpy": f"* {_EFFECTS}",
         "numpy.dtypes": "*",

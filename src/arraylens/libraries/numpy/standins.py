@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from arraylens.core.strides import span
+from arraylens.libraries.common.introspect import MISSING, is_a, package_of
 from arraylens.libraries.common.standin import (
     COMBINING,
     MAX_ITEMSIZE,
@@ -17,9 +19,7 @@ from arraylens.libraries.common.standin import (
     UnpredictableError,
     foreign,
 )
-from arraylens.libraries.introspect import MISSING, is_a, package_of
 from arraylens.libraries.numpy.describe import allocation
-from arraylens.model.strides import span
 
 _ELIDED_BYTES = 256 * 1024
 _BY_VALUE = np.lib.NumpyVersion(np.__version__) < "2.0.0"
@@ -41,8 +41,6 @@ SPELLING = {
     "cast": "{0}.astype({dtype!r})",
     "contiguous": "{0}.copy()",
     "copy": "{0}.copy()",
-    "to numpy": "{0}",
-    "from numpy": "{module}.asarray({0})",
 }
 
 
@@ -137,7 +135,7 @@ def _around(call: Call, predict: Predict) -> Term:
     return result
 
 
-STANDINS = StandIns(
+STANDINS: StandIns = StandIns(
     _state,
     _make,
     _buffers,

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.path import Step
+from arraylens.libraries.common.introspect import is_a
 from arraylens.libraries.common.reading import Member, Reader, Table, Values, Window
-from arraylens.libraries.introspect import instance_dict, is_a
-from arraylens.libraries.numpy.describe import Array, plain
+from arraylens.libraries.numpy.describe import Array, plain, stored_mask
 from arraylens.libraries.numpy.dtypes import from_native
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.path import Step
 
 _WIDER = {"int": np.int8, "uint": np.uint8, "float": np.float32, "complex": np.complex64}
 
@@ -21,7 +21,7 @@ def source(value: Any, found: Descriptor) -> Reader | Table | None:
         return array_source(np.asarray(value))
     if found.kind != "array":
         return None
-    mask = instance_dict(value).get("_mask") if "masked" in found.flags else None
+    mask = stored_mask(value) if "masked" in found.flags else None
     masked = mask is not None and is_a(mask, np.ndarray)
     return array_source(plain(value), plain(mask) if masked else None)  # type: ignore[arg-type]
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from arraylens.libraries.common.forms import TEXT, Form
-from arraylens.libraries.common.moves import Goal, Library, Move
-from arraylens.model.dtype import DType
-from arraylens.model.spellings import SPELLERS
+from arraylens.core.dtype import DType
+from arraylens.core.dtype.spellings import SPELLERS
+from arraylens.libraries.common.convert.state import TEXT, Form
+from arraylens.libraries.common.convert.steps import Converter, Goal, Move
 
 
 def _holds(dtype: DType) -> bool:
@@ -21,7 +21,7 @@ def _from_numpy(form: Form, goal: Goal) -> Iterator[Move]:
         yield Move(f"$onnx.numpy_helper.from_array({array})", tensor, why, True)
 
 
-LIBRARY = Library(
+CONVERTER: Converter = Converter(
     "onnx",
     "ONNX",
     {"onnx": "onnx"},

@@ -2,11 +2,12 @@
 
 import onnx
 
-from arraylens.libraries.adapter import Adapter
-from arraylens.libraries.introspect import type_name
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.document import Fact
+from arraylens.core.signature import Annotation, Hint, Signature, text_of
+from arraylens.libraries.common.adapter import Adapter
+from arraylens.libraries.common.introspect import type_name
 from arraylens.libraries.onnx import hints
-from arraylens.model.descriptor import Descriptor, Fact
-from arraylens.model.signature import Annotation, Hint, Signature, text_of
 
 
 def _annotation(declared: onnx.TypeProto) -> Annotation:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from arraylens.core.errors import InputError
+from arraylens.core.signature import Annotation, Axis, Hint, narrowed
 from arraylens.libraries.common import specs
-from arraylens.model.errors import InputError
-from arraylens.model.signature import Annotation, Axis, Hint, narrowed
 
 _TEXT = ("string", "bytes", "object")
 

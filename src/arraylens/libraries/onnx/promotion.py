@@ -2,9 +2,9 @@
 
 import onnx.defs
 
-from arraylens.model.dtype import BOOL, DType
-from arraylens.model.promotion import Example, Fold
-from arraylens.model.spellings import ONNX_TYPES
+from arraylens.core.dtype import BOOL, DType
+from arraylens.core.dtype.spellings import ONNX_TYPES
+from arraylens.libraries.common.promotion import Example, Fold, PromotionRules
 
 _OPERATORS = {
     "add": "Add",
@@ -38,7 +38,7 @@ def to_native(dtype: DType) -> str:
     return ONNX_TYPES[name]
 
 
-def outcome(examples: list[Example], fold: Fold, name: str) -> DType:
+def promoted(examples: list[Example], fold: Fold, name: str) -> DType:
     """The type of the operator's output. Raises TypeError for a graph that the checker refuses."""
     typed = next((e.dtype for e in examples if e.number is None), examples[0].dtype)
     result, *others = (_as_constant(example, typed) for example in examples)
@@ -64,3 +64,6 @@ def _output(schema: onnx.defs.OpSchema, left: DType, right: DType) -> DType:
         if to_native(dtype) not in allowed[parameter]:
             raise TypeError(f"{schema.name} does not take {dtype}")
     return left if schema.outputs[0].type_str == first else BOOL
+
+
+PROMOTION: PromotionRules = PromotionRules(to_native, promoted)

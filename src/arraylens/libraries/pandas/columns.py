@@ -4,12 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from arraylens.libraries.labels import label_text
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.path import Step, is_literal
+from arraylens.libraries.common.labels import label_text
+from arraylens.libraries.common.presence import require_bytes
 from arraylens.libraries.pandas import internals
 from arraylens.libraries.pandas.dtypes import from_native
-from arraylens.libraries.presence import require_bytes
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.path import Step, is_literal
 
 
 def column_steps(labels: pd.Index, start: int, stop: int) -> list[Step]:

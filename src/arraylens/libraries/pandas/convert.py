@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from arraylens.libraries.common.forms import TEXT, Form
-from arraylens.libraries.common.moves import Goal, Library, Move, Recast, Trap
-from arraylens.libraries.common.numbers import common_number, has_nan, is_number
-from arraylens.libraries.common.steps import call, tabling, unpacking
+from arraylens.core.dtype import FLOAT64, OBJECT, DType, nullable
+from arraylens.core.dtype.spellings import MASKED, REALS, STANDARD
+from arraylens.libraries.common.convert.fallbacks import common_number, has_nan, is_number
+from arraylens.libraries.common.convert.shared_steps import call, tabling, unpacking
+from arraylens.libraries.common.convert.state import TEXT, Form
+from arraylens.libraries.common.convert.steps import Converter, Goal, Move, Recast, Trap
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.libraries.pandas import exports
 from arraylens.libraries.pandas.version import copies_on_write, is_3
-from arraylens.libraries.registry import loaded
-from arraylens.model.dtype import FLOAT64, OBJECT, DType, nullable
-from arraylens.model.spellings import MASKED, REALS, STANDARD
 
 
 def _holds(dtype: DType) -> bool:
@@ -46,7 +45,7 @@ def _casts(form: Form, goal: Goal) -> Iterator[DType]:
         refused = form.has("missing") and (
             strict or (dtype.kind == "complex" and form.has("nullable"))
         )
-        blind = dtype in goal.changes and goal.source is not LIBRARY
+        blind = dtype in goal.changes and goal.source is not CONVERTER
         if _holds(dtype) and not refused and not blind:
             yield dtype
 
@@ -93,7 +92,7 @@ def _unbox(form: Form, goal: Goal) -> Iterator[Move]:
     """Cast Python's numbers where they are, which keeps the index."""
     inner, dtype = form.inner, goal.dtype
     flat = inner and inner.ndim == 1 and inner.regular
-    if inner and flat and dtype and dtype not in goal.changes and goal.target is LIBRARY:
+    if inner and flat and dtype and dtype not in goal.changes and goal.target is CONVERTER:
         code = f"$x.astype({_spell(dtype, inner.has('missing'))})"
         cast = _in_dtype(inner.into("pandas", "series"), dtype)
         yield Move(code, cast, goal.why_cast(inner, dtype), True)
@@ -107,7 +106,7 @@ def _decode(form: Form, goal: Goal) -> Iterator[Move]:
 
 def _copy(form: Form, goal: Goal) -> Iterator[Move]:
     why = goal.objections(form, "shared")
-    if why and goal.target is LIBRARY and not form.has("arrow"):
+    if why and goal.target is CONVERTER and not form.has("arrow"):
         yield Move("$x.copy()", form.copied(), why, True)
 
 
@@ -189,15 +188,15 @@ def _from_objects(form: Form, goal: Goal) -> Iterator[Move]:
 
 
 def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
-    storage = loaded("pandas", "storage")
-    assert storage
-    found: Form = storage.refine(value, form, goal, read)
-    return found
+    from arraylens.libraries.pandas import storage  # late, since it imports pandas
+
+    return storage.refine(value, form, goal, read)
 
 
 def _aligned(columns: list[Any]) -> bool:
-    storage = loaded("pandas", "storage")
-    return not storage or bool(storage.share_an_index(columns))
+    from arraylens.libraries.pandas import storage
+
+    return storage.share_an_index(columns)
 
 
 def _shown(form: Form) -> DType | None:
@@ -222,7 +221,7 @@ def _trap(form: Form, goal: Goal) -> Trap | None:
 
 _WITHIN = (_clip, _cast, _swap, _copy)
 
-LIBRARY = Library(
+CONVERTER: Converter = Converter(
     "pandas",
     "pandas",
     {"pd": "pandas"},

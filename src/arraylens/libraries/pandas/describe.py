@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from arraylens.libraries.adapter import Adapter, Tree, dtype_adapter
-from arraylens.libraries.introspect import is_a, type_name
-from arraylens.libraries.labels import label_text
+from arraylens.core.descriptor import MAX_COLUMNS, PIVOTED, Column, Descriptor, Kind, Total
+from arraylens.core.document import Fact
+from arraylens.core.dtype import INT64, OBJECT
+from arraylens.core.extent import Extent, held_bytes
+from arraylens.core.path import Step
+from arraylens.libraries.common.adapter import Adapter, Tree, dtype_adapter
+from arraylens.libraries.common.introspect import is_a, type_name
+from arraylens.libraries.common.labels import label_text
+from arraylens.libraries.common.presence import require_bytes
+from arraylens.libraries.common.totals import add_up, known_sum
 from arraylens.libraries.numpy.describe import describe_array
 from arraylens.libraries.pandas import internals
 from arraylens.libraries.pandas.columns import column_steps
 from arraylens.libraries.pandas.dtypes import from_native
-from arraylens.libraries.presence import require_bytes
-from arraylens.libraries.totals import add_up, known_sum
-from arraylens.model.descriptor import MAX_COLUMNS, PIVOTED, Column, Descriptor, Fact, Kind, Total
-from arraylens.model.dtype import INT64, OBJECT
-from arraylens.model.extent import Extent, held_bytes
-from arraylens.model.path import Step
 
 
 def _compact(value: Descriptor) -> str | None:
@@ -42,8 +43,11 @@ def _extents(value: pd.DataFrame | pd.Series) -> list[Extent]:
 
 def _index_fact(index: pd.Index) -> Fact:
     values = internals.index_values(index)
-    dtype = "" if values is None else f", {from_native(values.dtype)}"
-    return Fact("index", type_name(index) + dtype)
+    name = type_name(index)
+    if values is None:
+        return Fact("index", name, "int64" if is_a(index, pd.RangeIndex) else name)
+    dtype = str(from_native(values.dtype))
+    return Fact("index", f"{name}, {dtype}", dtype)
 
 
 def _are_values(labels: pd.Index) -> bool:

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from arraylens.libraries.introspect import package_of, type_name
+from arraylens.core.dtype import DType, nullable
+from arraylens.core.dtype.spellings import MASKED
+from arraylens.core.text import clip
+from arraylens.libraries.common.introspect import class_name, package_of, type_name
 from arraylens.libraries.numpy.dtypes import from_native as from_numpy
 from arraylens.libraries.numpy.dtypes import to_native as to_numpy
-from arraylens.libraries.registry import loaded
-from arraylens.model.dtype import DType, nullable
-from arraylens.model.spellings import MASKED
-from arraylens.model.text import clip
 
 
 def from_native(native: Any) -> DType:
@@ -28,7 +27,9 @@ def from_native(native: Any) -> DType:
         return DType(spelling, "string", None, nullable=True)
     if isinstance(native, pd.CategoricalDtype):
         return DType(spelling, "categorical", None, nullable=True)
-    if isinstance(native, pd.ArrowDtype) and (arrow := loaded("pyarrow", "dtypes")):
+    if isinstance(native, pd.ArrowDtype):
+        from arraylens.libraries.pyarrow import dtypes as arrow  # pandas does not need Arrow
+
         return nullable(arrow.from_native(native.pyarrow_dtype), spelling)
     if native.kind in "biufc":
         return nullable(from_numpy(native.numpy_dtype), spelling)
@@ -64,3 +65,8 @@ def from_spelling(text: str) -> DType | None:
         return from_native(cls() if cls else pd.api.types.pandas_dtype(text))
     except (TypeError, ValueError, SyntaxError, ImportError, NotImplementedError):
         return None
+
+
+def dtype_of_class(cls: type) -> DType | None:
+    """The dtype that a class of pandas stands for. One that needs parameters stands for none."""
+    return from_spelling(name) if (name := class_name(cls)).endswith("Dtype") else None

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from arraylens.libraries.common import columnar
-from arraylens.libraries.common.forms import Form
-from arraylens.libraries.common.moves import Goal, Move, Trap
-from arraylens.libraries.common.numbers import common_number, has_nan, nan_carrier
-from arraylens.libraries.common.steps import (
+from arraylens.core.dtype import BOOL, FLOAT32, FLOAT64, INT64, OBJECT, DType, temporal
+from arraylens.libraries.common.convert import columnar
+from arraylens.libraries.common.convert.fallbacks import common_number, has_nan, nan_carrier
+from arraylens.libraries.common.convert.shared_steps import (
     INEXACT_DECIMALS,
     call,
     encoding,
@@ -15,9 +14,10 @@ from arraylens.libraries.common.steps import (
     unzoning,
     zero_filling,
 )
+from arraylens.libraries.common.convert.state import Form
+from arraylens.libraries.common.convert.steps import Goal, Move, Trap
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.libraries.pandas.version import copies_on_write, is_3
-from arraylens.model.dtype import BOOL, FLOAT32, FLOAT64, INT64, OBJECT, DType, temporal
 
 
 def _export(form: Form, goal: Goal, dtype: DType, nan: bool = False) -> Iterator[Move]:

@@ -12,15 +12,14 @@ import numpy as np
 import pandas as pd
 from pandas.core.dtypes.cast import find_common_type  # type: ignore[attr-defined]
 
-from arraylens.libraries.adapter import identity
+from arraylens.core.extent import Extent
+from arraylens.core.pages import is_off_limits
 from arraylens.libraries.builtins.buffers import owner_extents
-from arraylens.libraries.introspect import instance_dict, is_a, package_of
+from arraylens.libraries.common.adapter import identity
+from arraylens.libraries.common.introspect import instance_dict, is_a, package_of
+from arraylens.libraries.common.presence import missing_bytes_in
+from arraylens.libraries.common.totals import known_sum
 from arraylens.libraries.numpy.describe import array_extents, array_fingerprint
-from arraylens.libraries.presence import missing_bytes_in
-from arraylens.libraries.registry import capability
-from arraylens.libraries.totals import known_sum
-from arraylens.model.extent import Extent
-from arraylens.model.pages import is_off_limits
 
 # Where each extension array and index keeps its parts.
 _PARTS = (
@@ -34,6 +33,11 @@ _values_of = operator.attrgetter("values")
 def manager_of(value: pd.DataFrame | pd.Series) -> Any:
     """The block manager of a frame or series. It has `axes`, `blocks` and `blknos`."""
     return object.__getattribute__(value, "_mgr")
+
+
+def attrs_of(value: pd.DataFrame | pd.Series) -> object:
+    """The `attrs` of a frame or series."""
+    return instance_dict(value).get("_attrs")
 
 
 def column_values(manager: Any, position: int) -> Any:
@@ -109,9 +113,11 @@ def nbytes_of(values: Any) -> int | None:
 
 
 def _nbytes_of_part(part: Any) -> int | None:
-    arrow = None if is_a(part, np.ndarray) else capability("pyarrow", "describe")
-    nbytes: int | None = arrow.nbytes_of(part) if arrow else part.nbytes
-    return nbytes
+    if is_a(part, np.ndarray):
+        return int(part.nbytes)
+    from arraylens.libraries.pyarrow import describe as arrow  # pandas does not need Arrow
+
+    return arrow.nbytes_of(part)
 
 
 def parts_of(value: pd.DataFrame | pd.Series) -> list[Any]:

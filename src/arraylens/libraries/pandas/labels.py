@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 from msgspec.structs import replace
 
+from arraylens.libraries.common.introspect import MISSING, is_a, package_of
 from arraylens.libraries.common.standin import Call, Term, UnpredictableError, kinds_in
-from arraylens.libraries.introspect import MISSING, is_a, package_of
 
 MAX_LABELS = 100_000
 """The labels that are compared or aligned. A range of any length is compared."""

@@ -6,6 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from arraylens.core.dtype import DType
+from arraylens.core.path import is_literal
+from arraylens.libraries.common.introspect import is_a, package_of
+from arraylens.libraries.common.promotion import Example, Fold, PromotionRules
 from arraylens.libraries.common.standin import (
     Call,
     Predict,
@@ -18,11 +22,10 @@ from arraylens.libraries.common.standin import (
     check_width,
     foreign,
 )
-from arraylens.libraries.introspect import is_a, package_of
 from arraylens.libraries.pandas import internals, labels
+from arraylens.libraries.pandas.dtypes import from_native, to_native
+from arraylens.libraries.pandas.edge_values import predict_either_way, refuse_unwitnessed
 from arraylens.libraries.pandas.labels import MAX_LABELS, Picked, State, vetted
-from arraylens.libraries.pandas.witnesses import predict_either_way, refuse_unwitnessed
-from arraylens.model.path import is_literal
 
 _METHODS = by_name({
     "index": "head tail",
@@ -148,7 +151,7 @@ def _around(call: Call, predict: Predict) -> Term:
     return result
 
 
-STANDINS = StandIns(
+STANDINS: StandIns = StandIns(
     _state,
     _make,
     _buffers,
@@ -166,5 +169,25 @@ STANDINS = StandIns(
     positions=lambda state: State((np.dtype("int64"),), Picked(""), None),
     around=_around,
     quiet=lambda: np.errstate(all="ignore"),
-    spelling={"cast": "{0}.astype({dtype!r})", "to numpy": "{0}.to_numpy()"},
+    spelling={"cast": "{0}.astype({dtype!r})"},
 )
+
+
+def promoted(examples: list[Example], fold: Fold, name: str) -> DType:
+    """The dtype that the operator gives, when no divisor is zero. It raises what pandas does."""
+    values = [_value(example) for example in examples]
+    if not any(example.has_axes for example in examples[:2]):
+        values[0] = pd.Series([values[0]] * 2)
+    result = fold(values)
+    return from_native(result.dtype if hasattr(result, "dtype") else np.asarray(result).dtype)
+
+
+def _value(example: Example) -> Any:
+    if example.number is not None:
+        return example.number
+    native = to_native(example.dtype)
+    series = pd.Series(ones(native, 2), dtype=native)
+    return series if example.has_axes else series.iloc[0]
+
+
+PROMOTION: PromotionRules = PromotionRules(to_native, promoted)

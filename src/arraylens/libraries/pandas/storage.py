@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from arraylens.core.dtype import OBJECT, UINT64, DType
 from arraylens.libraries.builtins.rows import form_of_rows
-from arraylens.libraries.common.columnar import column_dtype
-from arraylens.libraries.common.forms import TEXT, Form
-from arraylens.libraries.common.moves import Goal
-from arraylens.libraries.common.numbers import has_nan, is_number
+from arraylens.libraries.common.convert.columnar import column_dtype
+from arraylens.libraries.common.convert.fallbacks import has_nan, is_number
+from arraylens.libraries.common.convert.state import TEXT, Form
+from arraylens.libraries.common.convert.steps import Goal
 from arraylens.libraries.pandas import internals
 from arraylens.libraries.pandas.dtypes import from_native
-from arraylens.model.dtype import OBJECT, UINT64, DType
 
 _SAMPLE = 64
 _INFERRED = DType("inferred", "struct", None)

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.dtype import INT64, OBJECT
+from arraylens.libraries.common.introspect import is_a
 from arraylens.libraries.common.reading import (
     NARROW_DTYPES,
     Member,
@@ -16,13 +19,10 @@ from arraylens.libraries.common.reading import (
     reader_of,
     unreadable,
 )
-from arraylens.libraries.introspect import is_a
 from arraylens.libraries.numpy.values import array_reader, computable
 from arraylens.libraries.pandas import internals
 from arraylens.libraries.pandas.columns import column_steps
 from arraylens.libraries.pandas.dtypes import from_native
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.dtype import INT64, OBJECT
 
 _MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 # pandas has no nullable float16, and few operations on the plain one.

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from arraylens.core.extent import Extent
 from arraylens.libraries.common.capsules import pointer_in
-from arraylens.model.extent import Extent
 
 _INT, _POINTER = ctypes.c_int64, ctypes.c_void_p
 _RELEASE = ctypes.CFUNCTYPE(None, _POINTER)

@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from arraylens.libraries.common import columnar
-from arraylens.libraries.common.forms import Form
-from arraylens.libraries.common.moves import Goal, Library, Move, Recast, Trap
-from arraylens.libraries.common.numbers import common_number, has_nan, is_number
-from arraylens.libraries.common.steps import (
+from arraylens.core.dtype import FLOAT64, DType, number
+from arraylens.core.dtype.spellings import SPELLERS
+from arraylens.libraries.common.convert import columnar
+from arraylens.libraries.common.convert.fallbacks import common_number, has_nan, is_number
+from arraylens.libraries.common.convert.shared_steps import (
     call,
     encoding,
     listing,
@@ -19,9 +19,9 @@ from arraylens.libraries.common.steps import (
     unpacking,
     zero_filling,
 )
+from arraylens.libraries.common.convert.state import Form
+from arraylens.libraries.common.convert.steps import Converter, Goal, Move, Recast, Trap
 from arraylens.libraries.pandas.exports import to_columns
-from arraylens.model.dtype import FLOAT64, DType, number
-from arraylens.model.spellings import SPELLERS
 
 _NUMBERS = "$pl.selectors.numeric() | $pl.selectors.boolean()"
 
@@ -198,7 +198,7 @@ def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
     if form.has("lazy"):
         return form.plus("uncollected")
     columns = value.get_columns() if form.holder == "frame" else [value]
-    gappy = [column.dtype for column in columns if column.null_count()]
+    gappy = [_neutral(column.dtype) for column in columns if column.null_count()]
     form = columnar.with_nulls(form, gappy)
     if form.holder == "series" and form.kinds == {"list"} and goal.wants_array:
         return _inspect_lists(value, form, read)
@@ -210,7 +210,7 @@ def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
 
 
 def _inspect_lists(series: Any, form: Form, read: bool) -> Form:
-    item, width = columnar.translated(form, series.dtype.inner), getattr(series.dtype, "size", None)
+    item, width = _neutral(series.dtype.inner), getattr(series.dtype, "size", None)
     lists = form.but(holder="lists").of_columns([item]).plus_those(fixed=width)
     if read and not width and len(series) and is_number(item):
         lengths = series.list.len()
@@ -244,7 +244,14 @@ def _trap(form: Form, goal: Goal) -> Trap | None:
 
 _STEPS = (_cast, _to_objects, _to_numpy, _fill, _to_list, _to_pandas, _to_arrow)
 
-LIBRARY = Library(
+
+def _neutral(native: Any) -> DType:
+    from arraylens.libraries.polars.dtypes import from_native  # late, since it imports polars
+
+    return from_native(native)
+
+
+CONVERTER: Converter = Converter(
     "polars",
     "polars",
     {"pl": "polars"},

@@ -9,20 +9,28 @@ from typing import Any
 
 import polars as pl
 
-from arraylens.libraries.adapter import Adapter, dtype_adapter, identity
-from arraylens.libraries.common.frames import column_tree, describe_frame
-from arraylens.libraries.introspect import instance_dict, type_name
-from arraylens.libraries.polars.buffers import column_extents
-from arraylens.libraries.polars.dtypes import from_native
-from arraylens.model.descriptor import Descriptor, Fact, Total
-from arraylens.model.dtype import DType
-from arraylens.model.extent import Extent
-from arraylens.model.pages import (
+from arraylens.core.descriptor import Descriptor, Total
+from arraylens.core.document import Fact
+from arraylens.core.dtype import DType
+from arraylens.core.extent import Extent
+from arraylens.core.pages import (
     data_maps,
     is_off_limits,
     maps_listed_once,
     truncated_file,
     unreadable_reason,
+)
+from arraylens.libraries.common.adapter import Adapter, dtype_adapter, identity
+from arraylens.libraries.common.frames import column_tree, describe_frame
+from arraylens.libraries.common.introspect import type_name
+from arraylens.libraries.polars.buffers import column_extents
+from arraylens.libraries.polars.dtypes import from_native
+from arraylens.libraries.polars.internals import (
+    column_layouts,
+    native_frame,
+    native_plan,
+    native_series,
+    wrap_series,
 )
 
 _TEXT = ("string", "bytes")
@@ -30,21 +38,13 @@ _FLAT = ("time64[ns]", "null")
 _FIXED_WIDTH = re.compile(r"[iuf]\d|bool|date|time|duration|decimal|cat|enum|null")
 
 
-def _native_frame(frame: object) -> Any:
-    return instance_dict(frame)["_df"]
-
-
-def _native_series(series: object) -> Any:
-    return instance_dict(series)["_s"]
-
-
 def _columns(frame: object) -> Iterator[tuple[Any, bool]]:
     """Each column as a frame of its own, and whether it is one stored value, repeated.
 
     Taking such a column as a series would write the value out for every row.
     """
-    native = _native_frame(frame)
-    layouts = native._to_metadata().get_column("repr").to_list()
+    native = native_frame(frame)
+    layouts = column_layouts(native)
     for column, layout in zip(_split(native), layouts, strict=True):
         yield column, layout == "scalar" and column.height() > 1
 
@@ -98,24 +98,24 @@ def _missing_bytes(natives: list[Any], extents: Callable[[], list[Extent]]) -> s
 
 def _missing_frame_bytes(frame: object) -> str | None:
     with maps_listed_once():
-        return _missing_bytes(_native_frame(frame).dtypes(), lambda: _frame_extents(frame))
+        return _missing_bytes(native_frame(frame).dtypes(), lambda: _frame_extents(frame))
 
 
 def _missing_series_bytes(series: object) -> str | None:
-    native = _native_series(series)
+    native = native_series(series)
     with maps_listed_once():
         return _missing_bytes([native.dtype()], lambda: _extents(native))
 
 
 def _describe_frame(frame: object, thorough: bool) -> Descriptor:
-    native = _native_frame(frame)
+    native = native_frame(frame)
     with maps_listed_once():
         totals = [_total(*column) for column in _columns(frame)]
     return describe_frame(frame, "polars", native.height(), native.columns(), totals)
 
 
 def _frame_fingerprint(frame: object) -> object:
-    native = _native_frame(frame)
+    native = native_frame(frame)
     spellings = native.dtype_strings()
     schema = hash((*native.columns(), *spellings))
     unread = all(map(_FIXED_WIDTH.match, set(spellings))) or data_maps() == []
@@ -136,12 +136,12 @@ def _extents(native: Any) -> list[Extent]:
         return []
     if "Categorical" in spelling or "Enum" in spelling:
         # Exporting categories would recode every row. Their codes are exported as they are.
-        native = _native_series(pl.Series._from_pyseries(native).to_physical())
+        native = native_series(wrap_series(native).to_physical())
     return column_extents(native)
 
 
 def _describe_series(series: object, thorough: bool) -> Descriptor:
-    native = _native_series(series)
+    native = native_series(series)
     chunks, dtype = native.n_chunks(), from_native(native.dtype())
     return Descriptor(
         "series",
@@ -156,7 +156,7 @@ def _describe_series(series: object, thorough: bool) -> Descriptor:
 
 
 def _series_fingerprint(series: object) -> object:
-    return identity(series), id(_native_series(series)), _describe_series(series, False)
+    return identity(series), id(native_series(series)), _describe_series(series, False)
 
 
 def _describe_lazy(frame: object, thorough: bool) -> Descriptor:
@@ -166,10 +166,10 @@ def _describe_lazy(frame: object, thorough: bool) -> Descriptor:
 
 def _column_at(frame: object, index: int) -> pl.Series:
     # Through a slice, so that a repeated value is written out for this look only.
-    return pl.Series._from_pyseries(_native_frame(frame).slice(0, None).to_series(index))
+    return wrap_series(native_frame(frame).slice(0, None).to_series(index))
 
 
-_COLUMNS = column_tree(lambda frame: _native_frame(frame).columns(), _column_at)
+_COLUMNS = column_tree(lambda frame: native_frame(frame).columns(), _column_at)
 
 ADAPTERS: dict[type | str, Adapter] = {
     pl.DataFrame: Adapter(
@@ -184,9 +184,9 @@ ADAPTERS: dict[type | str, Adapter] = {
         "polars",
         _describe_series,
         _series_fingerprint,
-        lambda s: _extents(_native_series(s)),
+        lambda s: _extents(native_series(s)),
         missing_bytes=_missing_series_bytes,
     ),
-    pl.LazyFrame: Adapter("polars", _describe_lazy, lambda f: id(instance_dict(f)["_ldf"])),
+    pl.LazyFrame: Adapter("polars", _describe_lazy, lambda f: id(native_plan(f))),
     pl.DataType: dtype_adapter("polars", from_native),
 }

@@ -4,10 +4,11 @@ from typing import Any
 
 import polars as pl
 
-from arraylens.libraries.introspect import package_of, type_name
-from arraylens.model.dtype import OBJECT, DType, DTypeKind, Field, nullable, number, temporal
-from arraylens.model.spellings import POLARS_NUMBERS
-from arraylens.model.text import clip
+from arraylens.core.dtype import OBJECT, DType, Field, nullable, number, temporal
+from arraylens.core.dtype.base import DTypeKind
+from arraylens.core.dtype.spellings import POLARS_NUMBERS
+from arraylens.core.text import clip
+from arraylens.libraries.common.introspect import package_of, type_name
 
 _PLAIN = {
     **{spelled: number(name) for name, spelled in POLARS_NUMBERS.items()},

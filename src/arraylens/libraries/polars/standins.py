@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import polars as pl
 from msgspec.structs import replace
 
+from arraylens.core.dtype.spellings import POLARS_NUMBERS
+from arraylens.libraries.common.introspect import MISSING, package_of
 from arraylens.libraries.common.standin import (
     Call,
     Predict,
@@ -17,9 +19,7 @@ from arraylens.libraries.common.standin import (
     check_width,
     foreign,
 )
-from arraylens.libraries.introspect import MISSING, package_of
 from arraylens.libraries.polars.dtypes import from_native
-from arraylens.model.spellings import POLARS_NUMBERS
 
 _MADE_FROM_ONES = ("bool", "int", "uint", "float", "string", "datetime", "timedelta")
 _NULLING = ("floor_divide", "remainder")
@@ -124,7 +124,7 @@ def _is_dtype(value: Any) -> bool:
     return plain and not issubclass(cls, (pl.Array, pl.List, pl.Struct, pl.Object))
 
 
-STANDINS = StandIns(
+STANDINS: StandIns = StandIns(
     _state,
     _make,
     refused=("transpose", "reshape", "repeat", "item", "diff", "gather", "scatter", "append"),
@@ -137,6 +137,5 @@ STANDINS = StandIns(
     imported=("polars", "pl"),
     spelling={
         **{f"cast {n}": f"{{0}}.cast({{module}}.{cls})" for n, cls in POLARS_NUMBERS.items()},
-        "to numpy": "{0}.to_numpy()",
     },
 )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from arraylens.core.descriptor import Descriptor
 from arraylens.libraries.common.reading import (
     Reader,
     Table,
@@ -16,9 +17,8 @@ from arraylens.libraries.common.reading import (
     objects,
     unreadable,
 )
-from arraylens.libraries.introspect import instance_dict
 from arraylens.libraries.polars.dtypes import from_native
-from arraylens.model.descriptor import Descriptor
+from arraylens.libraries.polars.internals import native_frame, native_series, wrap_series
 
 
 def source(value: Any, found: Descriptor) -> Reader | Table | None:
@@ -26,11 +26,11 @@ def source(value: Any, found: Descriptor) -> Reader | Table | None:
     if is_lazy(value):
         raise unreadable(found, "is a query. Look at what .collect() gives")
     if found.kind == "series":
-        series = instance_dict(value)["_s"]
+        series = native_series(value)
         return _reader(series.slice, series.len(), series.dtype())
     if found.kind != "frame":
         return None
-    frame = instance_dict(value)["_df"].clone()
+    frame = native_frame(value).clone()
     names, natives = frame.columns(), frame.dtypes()
 
     def column(position: int) -> Reader:
@@ -51,12 +51,12 @@ def is_lazy(value: object) -> bool:
 def _reader(sliced: Callable[[int, int], Any], length: int, native: Any) -> Reader:
     dtype = from_native(native)
     is_time = dtype.kind in ("datetime", "timedelta")
-    is_plain = dtype.kind in ("bool", "int", "uint", "float") and (dtype.itemsize or 0) <= 8
+    is_plain = dtype.is_real and (dtype.itemsize or 0) <= 8
 
     def cut(window: Window) -> pl.Series:
         (part,) = window
         # A series's methods would take a name such as `^a$` for a pattern.
-        piece = pl.Series._from_pyseries(sliced(part.start, part.stop - part.start)).alias("")
+        piece = wrap_series(sliced(part.start, part.stop - part.start)).alias("")
         return piece if part.step == 1 else piece.gather_every(part.step)
 
     def read(window: Window) -> Values:

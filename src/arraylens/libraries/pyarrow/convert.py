@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from arraylens.libraries.common import columnar
-from arraylens.libraries.common.forms import Form
-from arraylens.libraries.common.moves import Goal, Library, Move, Recast, Trap
-from arraylens.libraries.common.numbers import common_number, has_nan, is_number
-from arraylens.libraries.common.steps import (
+from arraylens.core.dtype import FLOAT32, DType, number
+from arraylens.core.dtype.spellings import SPELLERS
+from arraylens.libraries.common.convert import columnar
+from arraylens.libraries.common.convert.fallbacks import common_number, has_nan, is_number
+from arraylens.libraries.common.convert.shared_steps import (
     call,
     encoding,
     listing,
@@ -15,9 +15,9 @@ from arraylens.libraries.common.steps import (
     unpacking,
     zero_filling,
 )
+from arraylens.libraries.common.convert.state import Form
+from arraylens.libraries.common.convert.steps import Converter, Goal, Move, Recast, Trap
 from arraylens.libraries.pandas.exports import to_columns
-from arraylens.model.dtype import FLOAT32, DType, number
-from arraylens.model.spellings import SPELLERS
 
 
 def _holds(dtype: DType) -> bool:
@@ -183,7 +183,7 @@ def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
     if form.holder == "scalar" or hasattr(value, "dim_names"):  # a Tensor is no column
         return form
     columns = value.columns if form.holder == "frame" else [value]
-    form = columnar.with_nulls(form, [column.type for column in columns if column.null_count])
+    form = columnar.with_nulls(form, [_neutral(c.type) for c in columns if c.null_count])
     form = form.plus_those(retyped=any(map(_has_coded_values, columns)))
     if form.holder == "frame":
         return form.plus_those(odd_labels=len(set(value.column_names)) < len(columns))
@@ -192,7 +192,7 @@ def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
         form = form.plus_those(chunked=True, scattered=value.num_chunks != 1)
     if form.kinds != {"list"} or not goal.wants_array:
         return form
-    item = columnar.translated(form, value.type.value_type)
+    item = _neutral(value.type.value_type)
     width = _width(value, read) if is_number(item) and not form.has("missing") else None
     if width and not any(chunk.flatten().null_count for chunk in _chunks(value)):
         return form.but(holder="lists", shape=(len(value), width)).of_columns([item])
@@ -239,7 +239,14 @@ def _trap(form: Form, goal: Goal) -> Trap | None:
 
 _STEPS = (_cast, _to_objects, _to_numpy, _fill, _to_list, _to_pandas)
 
-LIBRARY = Library(
+
+def _neutral(native: Any) -> DType:
+    from arraylens.libraries.pyarrow.dtypes import from_native  # late, since it imports pyarrow
+
+    return from_native(native)
+
+
+CONVERTER: Converter = Converter(
     "pyarrow",
     "Arrow",
     {"pa": "pyarrow"},

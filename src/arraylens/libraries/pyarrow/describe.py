@@ -6,14 +6,15 @@ from typing import Any
 import pyarrow as pa
 from msgspec.structs import replace
 
-from arraylens.libraries.adapter import Adapter, dtype_adapter, identity
+from arraylens.core.descriptor import Descriptor, Total
+from arraylens.core.document import Fact
+from arraylens.core.extent import Extent, held_bytes
+from arraylens.core.pages import is_off_limits, unreadable_reason
 from arraylens.libraries.builtins.buffers import BUFFER
+from arraylens.libraries.common.adapter import Adapter, dtype_adapter, identity
 from arraylens.libraries.common.frames import column_tree, describe_frame
-from arraylens.libraries.introspect import is_a, type_name
+from arraylens.libraries.common.introspect import is_a, type_name
 from arraylens.libraries.pyarrow.dtypes import from_native
-from arraylens.model.descriptor import Descriptor, Fact, Total
-from arraylens.model.extent import Extent, held_bytes
-from arraylens.model.pages import is_off_limits, unreadable_reason
 
 OVERWRITTEN = "is mapped from a file that has since been overwritten. Load it again"
 
@@ -122,7 +123,7 @@ def _describe_scalar(scalar: Any, thorough: bool) -> Descriptor:
 
 
 def _scalar_text(scalar: Any) -> str:
-    is_number = from_native(scalar.type).kind in ("bool", "int", "uint", "float")
+    is_number = from_native(scalar.type).is_real
     return str(scalar.as_py()) if is_number else ""
 
 

@@ -4,9 +4,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from arraylens.model.dtype import DType, DTypeKind, Field, nullable, number, temporal
-from arraylens.model.spellings import REALS
-from arraylens.model.text import clip
+from arraylens.core.dtype import DType, Field, nullable, number, temporal
+from arraylens.core.dtype.base import DTypeKind
+from arraylens.core.dtype.spellings import REALS
+from arraylens.core.text import clip
 
 _NUMBERS = {name: pa.type_for_alias(name) for name in REALS}
 # Under the neutral name, since Arrow prints float32 as `float`, which in Python is another width.

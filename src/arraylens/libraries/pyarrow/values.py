@@ -6,6 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.errors import UnreadableError
+from arraylens.core.pages import is_off_limits
+from arraylens.libraries.common.introspect import is_a, type_name
 from arraylens.libraries.common.reading import (
     Reader,
     Table,
@@ -15,13 +19,9 @@ from arraylens.libraries.common.reading import (
     objects,
     unreadable,
 )
-from arraylens.libraries.introspect import is_a, type_name
 from arraylens.libraries.numpy.values import array_reader
 from arraylens.libraries.pyarrow.describe import OVERWRITTEN, extents_of, has_offsets
 from arraylens.libraries.pyarrow.dtypes import from_native
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.errors import UnreadableError
-from arraylens.model.pages import is_off_limits
 
 _DECODERS = {pa.DictionaryType: pc.dictionary_decode, pa.RunEndEncodedType: pc.run_end_decode}
 
@@ -108,7 +108,7 @@ def _numpy_dtype(native: Any) -> np.dtype[Any] | None:
     if pa.types.is_date(native):
         return np.dtype("M8[D]" if pa.types.is_date32(native) else "M8[ms]")
     dtype = from_native(native)
-    return np.dtype(dtype.name) if dtype.kind in ("bool", "int", "uint", "float") else None
+    return np.dtype(dtype.name) if dtype.is_real else None
 
 
 def _nulls(piece: Any) -> Any:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from arraylens.libraries.common.forms import Form
-from arraylens.libraries.common.moves import Goal, Library, Move, Trap
-from arraylens.libraries.common.steps import densifying
+from arraylens.core.dtype import DType
+from arraylens.core.dtype.spellings import STANDARD
+from arraylens.libraries.common.convert.shared_steps import densifying
+from arraylens.libraries.common.convert.state import Form
+from arraylens.libraries.common.convert.steps import Converter, Goal, Move, Trap
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.libraries.torch.convert import stays_sparse
-from arraylens.model.dtype import DType
-from arraylens.model.spellings import STANDARD
 
 _KEEPS_SPARSE = "Stays sparse: only the stored entries move."
 
@@ -22,7 +22,7 @@ def _cast(form: Form, goal: Goal) -> Iterator[Move]:
 
 
 def _to_numpy(form: Form, goal: Goal) -> Iterator[Move]:
-    if goal.target is not LIBRARY:
+    if goal.target is not CONVERTER:
         fortran = goal.order == "Fortran"
         dense = form.into("numpy").copied().but(order="Fortran" if fortran else None)
         code = "$x.toarray(order='F')" if fortran else "$x.toarray()"
@@ -67,7 +67,7 @@ def _trap(form: Form, goal: Goal) -> Trap | None:
     return None
 
 
-LIBRARY = Library(
+CONVERTER: Converter = Converter(
     "scipy",
     "SciPy sparse",
     {"sp": "scipy.sparse"},

@@ -1,12 +1,19 @@
 """SciPy's sparse arrays and matrices."""
 
 import math
+from typing import Any
 
-from arraylens.libraries.adapter import Adapter, no_extents
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.document import Fact
+from arraylens.libraries.common.adapter import Adapter, no_extents
+from arraylens.libraries.common.introspect import instance_dict, type_name
 from arraylens.libraries.common.sparse import FORMATS, shape_of, sparse_adapter
-from arraylens.libraries.introspect import instance_dict, type_name
 from arraylens.libraries.numpy.dtypes import from_native
-from arraylens.model.descriptor import Descriptor, Fact
+
+
+def dok_entries(stored: dict[str, Any]) -> Any:
+    """The dict of entries, among the attributes of a DOK array."""
+    return stored["_dict"]
 
 
 def _builder(layout: str) -> Adapter:
@@ -17,7 +24,7 @@ def _builder(layout: str) -> Adapter:
         native = stored["dtype"]
         count = None
         if layout == "dok":
-            count = len(stored["_dict"])
+            count = len(dok_entries(stored))
         elif thorough:
             count = sum(map(len, stored["rows"]))
         return Descriptor(

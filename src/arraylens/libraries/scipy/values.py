@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from arraylens.core.descriptor import Descriptor
 from arraylens.libraries.common.entries import (
     Entries,
     Host,
@@ -16,9 +17,9 @@ from arraylens.libraries.common.entries import (
     lines_of,
     sparse_reader,
 )
+from arraylens.libraries.common.introspect import instance_dict
 from arraylens.libraries.common.reading import NARROW_DTYPES, Reader, Window
-from arraylens.libraries.introspect import instance_dict
-from arraylens.model.descriptor import Descriptor
+from arraylens.libraries.scipy.describe import dok_entries
 
 _NARROW = tuple(name for name in NARROW_DTYPES if name != "float16")
 
@@ -39,7 +40,7 @@ def _storage(layout: str, stored: dict[str, Any], shape: tuple[int, ...], host: 
         case "lil":
             return _lists(stored["rows"], stored["data"], stored["dtype"])
         case "dok":
-            return _dictionary(stored["_dict"], stored["dtype"])
+            return _dictionary(dok_entries(stored), stored["dtype"])
     starts, minor, data = stored["indptr"], stored["indices"], stored["data"]
     if len(shape) == 1:
         return coordinate_storage([minor[: starts[-1]]], data[: starts[-1]], host)

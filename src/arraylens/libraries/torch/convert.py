@@ -5,13 +5,19 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from arraylens.libraries.common.forms import Form
-from arraylens.libraries.common.moves import Goal, Library, Move, Trap
-from arraylens.libraries.common.numbers import common_number
-from arraylens.libraries.common.steps import borrowing, call, densifying, padding, unpacking
+from arraylens.core.dtype import COMPLEX64, COMPLEX128, FLOAT32, INT64, OBJECT, DType, numeric
+from arraylens.core.dtype.spellings import STANDARD
+from arraylens.libraries.common.convert.fallbacks import common_number
+from arraylens.libraries.common.convert.shared_steps import (
+    borrowing,
+    call,
+    densifying,
+    padding,
+    unpacking,
+)
+from arraylens.libraries.common.convert.state import Form
+from arraylens.libraries.common.convert.steps import Converter, Goal, Move, Trap
 from arraylens.libraries.numpy import convert as numpy
-from arraylens.model.dtype import COMPLEX64, COMPLEX128, FLOAT32, INT64, OBJECT, DType, numeric
-from arraylens.model.spellings import STANDARD
 
 _EXTRA = {
     "bfloat16",
@@ -108,7 +114,7 @@ def _to(form: Form, goal: Goal) -> Iterator[Move]:
     mixes = itertools.product(places, [(None, ""), *_dtypes(form, goal)], layouts)
     for (device, moving), (dtype, casting), (order, laying) in itertools.islice(mixes, 1, None):
         after = form.copied(dtype, order).but(device=device or form.device)
-        if dtype and dtype.kind not in ("float", "complex"):
+        if dtype and not dtype.is_inexact:
             after = after.minus("grad")
         why = " ".join(filter(None, (moving, casting, laying)))
         copies = bool(device or dtype or form.order) or None
@@ -194,7 +200,7 @@ def _from_list(form: Form, goal: Goal) -> Iterator[Move]:
 
 
 def _from_dlpack(form: Form, goal: Goal) -> Iterator[Move]:
-    if goal.target is LIBRARY:
+    if goal.target is CONVERTER:
         yield from borrowing("$torch.from_dlpack($x)", form, goal, "read-only")
 
 
@@ -271,7 +277,7 @@ def _trap(form: Form, goal: Goal) -> Trap | None:
     return None
 
 
-LIBRARY = Library(
+CONVERTER: Converter = Converter(
     "torch",
     "torch",
     {"torch": "torch"},

@@ -4,16 +4,16 @@ import dataclasses
 
 import torch
 
-from arraylens.libraries.adapter import Adapter, dtype_adapter
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.dtype import BOOL, FLOAT64, INT64, DType
+from arraylens.core.text import clip, tuple_text
 from arraylens.libraries.builtins import containers
-from arraylens.libraries.introspect import type_name
+from arraylens.libraries.common.adapter import Adapter, dtype_adapter
+from arraylens.libraries.common.introspect import type_name
 from arraylens.libraries.torch.distributed import DTENSOR
 from arraylens.libraries.torch.dtypes import from_native
 from arraylens.libraries.torch.models import MODEL, OPTIMIZER
 from arraylens.libraries.torch.tensors import LAZY_TENSOR, TENSOR
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.dtype import BOOL, FLOAT64, INT64, DType
-from arraylens.model.text import clip, tuple_text
 
 
 def _describe_device(device: torch.device, thorough: bool) -> Descriptor:

@@ -21,6 +21,7 @@ from arraylens.libraries.common.standin import (
     WouldRaiseError,
     pretending,
 )
+from arraylens.libraries.torch.internals import is_any_autocast_enabled
 
 _HOST = ("cpu", "meta")
 _MOVES = ("to", "cpu", "cuda", "type_as")
@@ -93,7 +94,7 @@ def _without_device(call: Call, tensors: list[Term], away: Term, predict: Predic
     _check_libraries(call, away)
     device = (call.arguments[0] if call.family == "index" else away).found.device
     if call.family in _CALCULATING:
-        if torch._C._is_any_autocast_enabled():
+        if is_any_autocast_enabled():
             raise UnpredictableError(f"Only the real {device} can show what autocast does to this.")
         call.assumes.append(f"{device} has the kernels that the CPU has.")
     try:

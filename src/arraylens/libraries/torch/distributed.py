@@ -2,25 +2,21 @@
 
 from typing import Any
 
-from arraylens.libraries.adapter import Adapter
-from arraylens.libraries.introspect import type_name
-from arraylens.libraries.torch.tensors import (
-    TENSOR,
-    Base,
-    missing_storage,
-    tensor_extents,
-    unobserved,
-)
-from arraylens.model.descriptor import Descriptor, Fact
-from arraylens.model.extent import Extent
-from arraylens.model.text import bytes_text, clip, tuple_text
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.document import Fact
+from arraylens.core.extent import Extent
+from arraylens.core.text import bytes_text, clip, tuple_text
+from arraylens.libraries.common.adapter import Adapter
+from arraylens.libraries.common.introspect import type_name
+from arraylens.libraries.torch.internals import LOCAL_SHARD, SHARDING_SPEC, Base, no_torch_function
+from arraylens.libraries.torch.tensors import TENSOR, missing_storage, tensor_extents
 
 _stored = object.__getattribute__
 
 
 def _local(tensor: object) -> Any:
     """This rank's shard. One that a collective is still filling is read without waiting for it."""
-    shard = _stored(tensor, "_local_tensor")
+    shard = _stored(tensor, LOCAL_SHARD)
     return _stored(shard, "elem") if type_name(shard) == "AsyncCollectiveTensor" else shard
 
 
@@ -30,8 +26,8 @@ def _gradient(tensor: object) -> Any:
 
 
 def _describe(tensor: object, thorough: bool) -> Descriptor:
-    spec, local = _stored(tensor, "_spec"), TENSOR.describe(_local(tensor), False)
-    with unobserved():
+    spec, local = _stored(tensor, SHARDING_SPEC), TENSOR.describe(_local(tensor), False)
+    with no_torch_function():
         shape, count = tuple(Base.size(tensor)), Base.numel(tensor)
         requires_grad = Base.requires_grad.__get__(tensor)
     mesh, placements = spec.mesh, spec.placements

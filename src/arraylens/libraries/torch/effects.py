@@ -10,10 +10,11 @@ from typing import Any
 
 import torch
 
-from arraylens.libraries.common.allowlist import AllowList
+from arraylens.libraries.common.introspect import class_dict, instance_dict
 from arraylens.libraries.common.sandbox import containers
+from arraylens.libraries.common.sandbox.allowlist import AllowList
 from arraylens.libraries.common.sandbox.barriers import read_only
-from arraylens.libraries.introspect import class_dict, instance_dict
+from arraylens.libraries.torch.internals import OpOverload, OpOverloadPacket, tree_map_only
 
 _QUERIES = """is_* get_* _is_* _has_* _are_* _get_*_enabled _get_*_allow_* _get_cudnn_* _len_*
     _get_deterministic_* _get_tracing_state _get_default_device _get_privateuse1_backend_name
@@ -71,7 +72,7 @@ def _parallel_forward(sandbox: Any) -> Callable[..., Any]:
 
     def forward(wrapper: Any, *arguments: Any, **keywords: Any) -> Any:
         if wrapper.device_ids:
-            move = sandbox.private(torch.utils._pytree.tree_map_only)
+            move = sandbox.private(tree_map_only)
             device = wrapper.device_ids[0]
             arguments, keywords = move(torch.Tensor, lambda t: t.to(device), (arguments, keywords))
         return wrapper.module(*arguments, **keywords)
@@ -79,7 +80,7 @@ def _parallel_forward(sandbox: Any) -> Callable[..., Any]:
     return forward
 
 
-ALLOWED = AllowList(
+ALLOWED: AllowList = AllowList(
     pure={
         "torch": """Generator Size device dtype finfo iinfo layout memory_format get_default_device
             is_tensor sym_* typename ?*Tensor""",
@@ -123,8 +124,8 @@ ALLOWED = AllowList(
                 type(torch._C._VariableFunctions),
                 type(torch.ops),
                 type(torch.ops.aten),
-                torch._ops.OpOverloadPacket,
-                torch._ops.OpOverload,
+                OpOverloadPacket,
+                OpOverload,
             ),
             read_only,
         ),

@@ -6,16 +6,23 @@ from typing import Any
 
 import torch
 
-from arraylens.libraries.adapter import Adapter, Tree, listed_tree
-from arraylens.libraries.introspect import instance_dict, is_a
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.document import Fact
+from arraylens.core.path import Step
+from arraylens.libraries.common.adapter import Adapter, Tree, listed_tree
+from arraylens.libraries.common.introspect import instance_dict, is_a
+from arraylens.libraries.common.sample_members import MAX_MEMBERS, survey
+from arraylens.libraries.common.totals import describe_container
 from arraylens.libraries.registry import adapter_for
-from arraylens.libraries.survey import MAX_MEMBERS, survey
-from arraylens.libraries.torch.tensors import Base, unobserved
-from arraylens.libraries.totals import describe_container
-from arraylens.model.descriptor import Descriptor, Fact
-from arraylens.model.path import Step
+from arraylens.libraries.torch.internals import (
+    BUFFERS,
+    MODULES,
+    PARAMETERS,
+    Base,
+    no_torch_function,
+)
 
-_REGISTRIES = ("_parameters", "_buffers", "_modules")
+_REGISTRIES = (PARAMETERS, BUFFERS, MODULES)
 _BY_POSITION = (torch.nn.Sequential, torch.nn.ModuleList, torch.nn.ParameterList)
 _BY_KEY = (torch.nn.ModuleDict, torch.nn.ParameterDict)
 _NOTHING: dict[str, Any] = {}
@@ -41,10 +48,10 @@ def _tensors(model: torch.nn.Module, limit: int) -> tuple[list[Any], bool]:
     modules, seen, tensors = [model], {id(model), id(None)}, []
     for module in modules:
         state = _state_of(module)
-        tensors += state.get("_parameters", _NOTHING).values()
-        if buffers := state.get("_buffers"):
+        tensors += state.get(PARAMETERS, _NOTHING).values()
+        if buffers := state.get(BUFFERS):
             tensors += buffers.values()
-        if inner := state.get("_modules"):
+        if inner := state.get(MODULES):
             for child in itertools.islice(inner.values(), most):
                 if id(child) not in seen:
                     seen.add(id(child))
@@ -59,10 +66,10 @@ def _describe_model(model: torch.nn.Module, thorough: bool) -> Descriptor:
     parameters = [t for _, t in found.arrays() if is_a(t, torch.nn.Parameter)]
     facts: tuple[Fact, ...] = ()
     if found.complete and not any(is_a(p, torch.nn.UninitializedParameter) for p in parameters):
-        with unobserved():
+        with no_torch_function():
             count = sum(map(Base.numel, parameters))
             frozen = sum(Base.numel(p) for p in parameters if not Base.requires_grad.__get__(p))
-        facts = (Fact("parameters", f"{count:,}"),) if count else ()
+        facts = (Fact("parameters", f"{count:,}", count),) if count else ()
         facts += (Fact("frozen", f"{frozen:,}"),) if frozen else ()
     flags = ("eval",) if _training(model) is False else ()
     length = len(_parts(model))
@@ -113,7 +120,7 @@ _LISTED = listed_tree(children)
 MODEL = Adapter(
     "torch",
     _describe_model,
-    lambda model: (_training(model), len(_state_of(model).get("_modules", ()))),
+    lambda model: (_training(model), len(_state_of(model).get(MODULES, ()))),
     members=_tensors,
     tree=Tree(_LISTED.count, _LISTED.children, _model_child),
 )

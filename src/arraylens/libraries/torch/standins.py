@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import torch
 
+from arraylens.core.strides import span
+from arraylens.libraries.common.introspect import instance_dict, package_of
 from arraylens.libraries.common.standin import (
     Call,
     Predict,
@@ -15,12 +17,16 @@ from arraylens.libraries.common.standin import (
     WouldRaiseError,
     foreign,
 )
-from arraylens.libraries.introspect import instance_dict, package_of
 from arraylens.libraries.torch import devices
-from arraylens.libraries.torch.tensors import Base, unobserved
-from arraylens.model.strides import span
-
-_autograd: Any = torch._C._autograd
+from arraylens.libraries.torch.internals import (
+    Base,
+    base_of,
+    count_function_modes,
+    creation_meta,
+    no_dispatch,
+    no_torch_function,
+    storage_id,
+)
 
 _CONSTANTS = (torch.dtype, torch.device, torch.memory_format, torch.layout, torch.Size)
 _DRAWS = ("rand", "randn", "randint", "randperm", "rand_like", "randn_like")
@@ -50,14 +56,14 @@ def _state(tensor: Any) -> _State:
     cls = type(tensor)
     if cls is not torch.Tensor and cls is not torch.nn.Parameter and not _is_fake(tensor):
         raise foreign(tensor)
-    with unobserved():
+    with no_torch_function():
         if tensor.layout is not torch.strided or tensor.is_nested or tensor.is_quantized:
             raise UnpredictableError("Sparse, nested and quantized tensors have no stand-ins.")
         if tensor.is_neg():
             raise UnpredictableError("A lazily negated view has no stand-in.")
         grad: Any = None
-        base = tensor._base
-        guarded = base is not None and _autograd._get_creation_meta(tensor).name != "DEFAULT"
+        base = base_of(tensor)
+        guarded = base is not None and creation_meta(tensor).name != "DEFAULT"
         if tensor.requires_grad:
             of_leaf = base is not None and base.is_leaf and base.requires_grad
             grad = "view of leaf" if of_leaf else "leaf" if tensor.is_leaf else "inner"
@@ -99,23 +105,23 @@ def _filled(
 
 
 def _buffers(tensor: torch.Tensor) -> tuple[int]:
-    return (Base.untyped_storage(tensor)._cdata,)
+    return (storage_id(Base.untyped_storage(tensor)),)
 
 
 class _Quiet:
     """Turns off the user's modes, and keeps warnings that come once for the real operation."""
 
     def __enter__(self) -> None:
-        self._always = torch._C._get_warnAlways()
-        self._guards: Any = (unobserved(), torch._C._DisableTorchDispatch())
-        torch._C._set_warnAlways(True)
+        self._always = torch.is_warn_always_enabled()
+        self._guards: Any = (no_torch_function(), no_dispatch())
+        torch.set_warn_always(True)
         for guard in self._guards:
             guard.__enter__()
 
     def __exit__(self, *error: Any) -> None:
         for guard in reversed(self._guards):
             guard.__exit__(*error)
-        torch._C._set_warnAlways(self._always)
+        torch.set_warn_always(self._always)
 
 
 def _dropout(tensor: Any, p: float = 0.5, training: bool = True) -> torch.Tensor:
@@ -146,7 +152,7 @@ def _substitute(value: Any, method: str | None) -> Substitute | None:
 
 def _around(call: Call, predict: Predict) -> Term:
     tensors = [term for term in call.operands if term.library == "torch"]
-    if call.owner == "torch" and not tensors and torch._C._len_torch_function_stack():
+    if call.owner == "torch" and not tensors and count_function_modes():
         raise UnpredictableError("A torch mode, such as a default device, decides the result.")
     if call.name == "type" and [term.cls for term in call.arguments[1:]] != [torch.dtype]:
         raise UnpredictableError("type is predicted only with a dtype, since a name may move it.")
@@ -198,7 +204,7 @@ def _overlaps(call: Call, target: Term, other: Term) -> bool:
     return ours.strides != theirs.strides
 
 
-STANDINS = StandIns(
+STANDINS: StandIns = StandIns(
     _state,
     _make,
     _buffers,
@@ -216,11 +222,8 @@ STANDINS = StandIns(
     spelling={
         **{f"cast {dtype}": f"{{0}}.{method}()" for dtype, method in _CASTS.items()},
         "cast": "{0}.to({module}.{dtype})",
-        "move": "{0}.to({device!r})",
         "contiguous": "{0}.contiguous()",
         "copy": "{0}.clone()",
         "detach": "{0}.detach()",
-        "to numpy": "{0}.numpy(force=True)",
-        "from numpy": "{module}.as_tensor({0})",
     },
 )

@@ -8,22 +8,31 @@ from typing import Any
 
 import torch
 
-from arraylens.libraries.adapter import Adapter, listed_tree, no_extents
-from arraylens.libraries.introspect import instance_dict, is_a, type_name
-from arraylens.libraries.presence import missing_bytes_in
+from arraylens.core.descriptor import Descriptor, Shape
+from arraylens.core.document import Fact
+from arraylens.core.extent import Extent, held_bytes
+from arraylens.core.pages import unreadable_reason
+from arraylens.core.path import Step
+from arraylens.core.strides import order_of, span
+from arraylens.core.text import bytes_text
+from arraylens.libraries.common.adapter import Adapter, listed_tree, no_extents
+from arraylens.libraries.common.introspect import instance_dict, is_a, type_name
+from arraylens.libraries.common.presence import missing_bytes_in
 from arraylens.libraries.torch.dtypes import from_native
-from arraylens.model.descriptor import Descriptor, Fact, Shape
-from arraylens.model.extent import Extent, held_bytes
-from arraylens.model.pages import unreadable_reason
-from arraylens.model.path import Step
-from arraylens.model.strides import order_of, span
-from arraylens.model.text import bytes_text
+from arraylens.libraries.torch.internals import (
+    VERSION,
+    Base,
+    coo_indices,
+    coo_values,
+    has_storage,
+    no_dispatch,
+    no_torch_function,
+    storage_address,
+    storage_id,
+    stored_entries,
+    version_of,
+)
 
-Base: Any = torch._C.TensorBase
-unobserved: Any = torch._C.DisableTorchFunction
-_undispatched: Any = torch._C._DisableTorchDispatch
-# data_ptr() would make a copy-on-write tensor copy itself, and warns on a fake one.
-_storage_address: Any = vars(torch._C)["_data_address"]
 _dtype, _device, _layout, _requires_grad, _grad, _grad_fn, _is_leaf, _retains_grad = (
     vars(Base)[name].__get__
     for name in (
@@ -31,20 +40,18 @@ _dtype, _device, _layout, _requires_grad, _grad, _grad_fn, _is_leaf, _retains_gr
         *("grad", "grad_fn", "is_leaf", "retains_grad"),
     )
 )
-_version, _is_nested, _is_quantized = (
-    vars(Base)[name].__get__ for name in ("_version", "is_nested", "is_quantized")
-)
+_is_nested, _is_quantized = Base.is_nested.__get__, Base.is_quantized.__get__
 
 _ROWS = (Base.crow_indices, Base.col_indices, Base.values)
 _COLUMNS = (Base.ccol_indices, Base.row_indices, Base.values)
 _SPARSE_PARTS = {
-    torch.sparse_coo: (Base._indices, Base._values),
+    torch.sparse_coo: (coo_indices, coo_values),
     torch.sparse_csr: _ROWS,
     torch.sparse_bsr: _ROWS,
     torch.sparse_csc: _COLUMNS,
     torch.sparse_bsc: _COLUMNS,
 }
-_summary = operator.attrgetter("nbytes", "dtype", "requires_grad", "_version")
+_summary = operator.attrgetter("nbytes", "dtype", "requires_grad", VERSION)
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
 _PER_BYTE = {torch.quint4x2: 2, torch.quint2x4: 4}
 
@@ -54,13 +61,13 @@ ADVICE = {"compact": "{}.clone()", "contiguous": "{}.contiguous()"}
 @contextlib.contextmanager
 def for_real() -> Iterator[None]:
     """A context in which torch computes, unseen by any mode, subclass or trace."""
-    with unobserved(), _undispatched():
+    with no_torch_function(), no_dispatch():
         yield
 
 
 def describe_tensor(tensor: torch.Tensor, thorough: bool = False) -> Descriptor:
     """A tensor's descriptor. It launches no work and never waits for a device."""
-    with unobserved():
+    with no_torch_function():
         if _layout(tensor) is not torch.strided or _is_nested(tensor):
             return _describe_unstrided(tensor)
         native, device = _dtype(tensor), _device(tensor)
@@ -70,7 +77,7 @@ def describe_tensor(tensor: torch.Tensor, thorough: bool = False) -> Descriptor:
         nbytes, offset = math.prod(shape) * itemsize, Base.storage_offset(tensor) * itemsize
         if type(nbytes) is not int or type(sum(strides) + offset) is not int:
             shape, strides, nbytes, offset = _lengths(shape), None, None, None
-        if type(tensor) in _PLAIN and device.type != "meta" and torch._C._has_storage(tensor):
+        if type(tensor) in _PLAIN and device.type != "meta" and has_storage(tensor):
             held: int | None = Base.untyped_storage(tensor).nbytes()
         else:
             held = None if nbytes is None else _held(tensor)
@@ -95,12 +102,12 @@ def describe_tensor(tensor: torch.Tensor, thorough: bool = False) -> Descriptor:
 
 def tensor_fingerprint(tensor: torch.Tensor) -> object:
     """Everything in a tensor's descriptor that can change, and its count of writes."""
-    with unobserved():
+    with no_torch_function():
         try:
             if type(tensor) in _PLAIN:
                 grad = _gradient(tensor)
                 return (
-                    _storage_address(tensor),
+                    storage_address(tensor),
                     tensor.shape,
                     tensor.stride(),
                     tensor.dtype,
@@ -108,29 +115,29 @@ def tensor_fingerprint(tensor: torch.Tensor) -> object:
                     tensor.untyped_storage().nbytes(),
                     tensor.requires_grad,
                     tensor.grad_fn is None,
-                    tensor._version,
+                    version_of(tensor),
                     tensor.is_conj(),
                     tensor.is_neg(),
-                    None if grad is None else _storage_address(grad),
+                    None if grad is None else storage_address(grad),
                 )
         except RuntimeError:
             pass  # it has no storage, no strides or no version
-        version = None if Base.is_inference(tensor) else _version(tensor)
+        version = None if Base.is_inference(tensor) else version_of(tensor)
         return describe_tensor(tensor), tensor_extents(tensor), version
 
 
 def tensors_fingerprint(tensors: list[torch.Tensor]) -> object:
     """A model's worth of fingerprints, with each loop in C."""
-    with unobserved(), contextlib.suppress(RuntimeError):
+    with no_torch_function(), contextlib.suppress(RuntimeError):
         if type(tensors[0]) in _PLAIN and all(map(_is_leaf, tensors)):
-            grads = [_storage_address(grad) for grad in map(_grad, tensors) if grad is not None]
-            return list(map(_storage_address, tensors)), list(map(_summary, tensors)), grads
+            grads = [storage_address(grad) for grad in map(_grad, tensors) if grad is not None]
+            return list(map(storage_address, tensors)), list(map(_summary, tensors)), grads
     return list(map(tensor_fingerprint, tensors))
 
 
 def tensor_extents(tensor: torch.Tensor) -> list[Extent]:
     """The storages of a tensor and of its gradient."""
-    with unobserved():
+    with no_torch_function():
         grad = _gradient(tensor)
         gradients = [] if grad is None else _storages(grad)
         return _storages(tensor) + [extent._replace(role="gradient") for extent in gradients]
@@ -145,7 +152,7 @@ def _gradient(tensor: torch.Tensor) -> torch.Tensor | None:
 
 
 def node_of(tensor: torch.Tensor) -> Any:
-    """The tensor's grad_fn. Call it under `unobserved`."""
+    """The tensor's grad_fn. Call it under `no_torch_function`."""
     try:
         return _grad_fn(tensor)
     except RuntimeError:  # one of several views, such as chunks, of a base since written to
@@ -154,17 +161,17 @@ def node_of(tensor: torch.Tensor) -> Any:
 
 def _storages(tensor: torch.Tensor) -> list[Extent]:
     if readers := _SPARSE_PARTS.get(_layout(tensor)):
-        with _undispatched(), torch.no_grad():
+        with no_dispatch(), torch.no_grad():
             return [extent for read in readers for extent in _storages(read(tensor))]
     device = _device(tensor)
-    if device.type == "meta" or not torch._C._has_storage(tensor):
+    if device.type == "meta" or not has_storage(tensor):
         return []
     storage = Base.untyped_storage(tensor)
     if type(nbytes := storage.nbytes()) is not int or not nbytes:
         return []
     if storage.device.type == "meta":
         # A fake tensor has no address, so its storage's identity gives it a range of its own.
-        return [Extent(str(device), storage._cdata << 64, nbytes)]
+        return [Extent(str(device), storage_id(storage) << 64, nbytes)]
     if address := _address(tensor):
         mapped = device.type == "cpu" and storage.filename is not None
         return [Extent(str(device), address, nbytes, "file" if mapped else "data")]
@@ -174,7 +181,7 @@ def _storages(tensor: torch.Tensor) -> list[Extent]:
 def _address(tensor: torch.Tensor) -> int:
     """The address of a tensor's storage, or 0 if it has no memory of its own."""
     try:
-        return int(_storage_address(tensor))
+        return int(storage_address(tensor))
     except RuntimeError:
         return 0
 
@@ -193,7 +200,7 @@ def missing_storage(tensor: torch.Tensor) -> str | None:
     with for_real(), torch.no_grad():
         if readers := _SPARSE_PARTS.get(_layout(tensor)):
             return missing_bytes_in(read(tensor) for read in readers)
-        if not torch._C._has_storage(tensor):
+        if not has_storage(tensor):
             return None
         storage = Base.untyped_storage(tensor)
         if storage.device.type == "meta":
@@ -241,8 +248,8 @@ def _describe_unstrided(tensor: torch.Tensor) -> Descriptor:
     else:
         shape = _lengths(Base.size(tensor))
         if layout in _SPARSE_PARTS:
-            with _undispatched():
-                facts = (Fact("stored entries", f"{Base._nnz(tensor):,}"),)
+            with no_dispatch():
+                facts = (Fact("stored entries", f"{stored_entries(tensor):,}"),)
     return Descriptor(
         "array",
         type_name(tensor),
@@ -271,7 +278,7 @@ def _flags(tensor: torch.Tensor) -> tuple[str, ...]:
             flags += ("fake",)
     # Pinning starts CUDA, so before then nothing is pinned, and asking might start it.
     elif torch.cuda.is_initialized() and tensor.is_cpu and _layout(tensor) is torch.strided:
-        with _undispatched():
+        with no_dispatch():
             flags += ("pinned",) if tensor.is_pinned() else ()
     return flags
 
@@ -290,13 +297,13 @@ def _facts(tensor: torch.Tensor) -> tuple[Fact, ...]:
 
 
 def _children(tensor: torch.Tensor) -> list[tuple[Step, object]]:
-    with unobserved():
+    with no_torch_function():
         grad = _gradient(tensor)
     return [] if grad is None else [(Step("attribute", "grad"), grad)]
 
 
 def _describe_lazy(tensor: torch.Tensor, thorough: bool) -> Descriptor:
-    with unobserved():
+    with no_torch_function():
         dtype, device = from_native(_dtype(tensor)), str(_device(tensor))
     return Descriptor(
         "array", type_name(tensor), "torch", dtype, None, device, None, 0, flags=("uninitialized",)

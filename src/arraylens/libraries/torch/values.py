@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 import torch
 
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.dtype import DType
 from arraylens.libraries.common.entries import (
     Storage,
     compressed_storage,
     coordinate_storage,
     sparse_reader,
 )
+from arraylens.libraries.common.introspect import class_attribute
 from arraylens.libraries.common.reading import (
     NARROW_DTYPES,
     Calculator,
@@ -20,10 +23,8 @@ from arraylens.libraries.common.reading import (
     Window,
     unreadable,
 )
-from arraylens.libraries.introspect import class_attribute
-from arraylens.libraries.torch.tensors import Base, for_real, tensor_extents
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.dtype import DType
+from arraylens.libraries.torch.internals import Base, coo_indices, coo_values
+from arraylens.libraries.torch.tensors import for_real, tensor_extents
 
 # torch has uint16 and uint32, but few operations on them.
 _NARROW = (*(name for name in NARROW_DTYPES if name not in ("uint16", "uint32")), "bfloat16")
@@ -131,7 +132,7 @@ def _storage(tensor: torch.Tensor, found: Descriptor) -> Storage:
             return _host(torch.from_numpy(sums).to(tensor.dtype))
 
     if tensor.layout is torch.sparse_coo and tensor.sparse_dim():
-        storage = coordinate_storage(tensor._indices().unbind(), tensor._values(), _host)
+        storage = coordinate_storage(coo_indices(tensor).unbind(), coo_values(tensor), _host)
     elif tensor.layout in _COMPRESSED and tensor.ndim == 2:
         by_columns = tensor.layout in (torch.sparse_csc, torch.sparse_bsc)
         starts = tensor.ccol_indices() if by_columns else tensor.crow_indices()

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from arraylens.libraries.common.forms import Form
-from arraylens.libraries.common.moves import Goal, Library, Move
-from arraylens.libraries.common.steps import COMPUTES, LOADS
+from arraylens.core.dtype import OBJECT
+from arraylens.core.text import bytes_text
+from arraylens.libraries.common.convert.shared_steps import COMPUTES, LOADS
+from arraylens.libraries.common.convert.state import Form
+from arraylens.libraries.common.convert.steps import Converter, Goal, Move
 from arraylens.libraries.numpy import convert as numpy
-from arraylens.model.dtype import OBJECT
-from arraylens.model.text import bytes_text
 
 
 def _cast(form: Form, goal: Goal) -> Iterator[Move]:
-    if goal.target is LIBRARY:
+    if goal.target is CONVERTER:
         for move in numpy.casting(form, goal):
             yield move._replace(copies=not form.has("deferred"))
 
@@ -35,7 +35,7 @@ def _keeps_labels(form: Form, goal: Goal) -> bool:
 
 
 def _to_numpy(form: Form, goal: Goal) -> Iterator[Move]:
-    if goal.target is LIBRARY or _keeps_labels(form, goal):
+    if goal.target is CONVERTER or _keeps_labels(form, goal):
         return
     why, copies = _fetching(form)
     array = form.into("numpy").but(device="cpu")
@@ -61,10 +61,12 @@ def _to_pandas(form: Form, goal: Goal) -> Iterator[Move]:
 
 def _inspect(value: Any, form: Form, goal: Goal, read: bool) -> Form:
     """What is `wrapped` is an index, or an array of another library than NumPy."""
+    from arraylens.libraries.xarray.internals import wrapped_data  # late, since it imports xarray
+
     lazy, variable = form.has("lazy"), getattr(value, "variable", value)
     return form.plus_those(
         deferred=lazy and value.chunks is not None,
-        wrapped=not lazy and type(variable._data) is not np.ndarray,
+        wrapped=not lazy and type(wrapped_data(variable)) is not np.ndarray,
         labelled=hasattr(type(value), "to_pandas"),
     )
 
@@ -88,7 +90,7 @@ def _merged(value: Any, target: str) -> tuple[Move, int | None] | None:
     return move._replace(why=why, copies=True), after
 
 
-LIBRARY = Library(
+CONVERTER: Converter = Converter(
     "xarray",
     "xarray",
     {},

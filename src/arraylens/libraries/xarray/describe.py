@@ -8,22 +8,35 @@ from typing import Any
 import xarray as xr
 from msgspec.structs import replace
 from xarray.backends import scipy_
-from xarray.core import extension_array, indexing
 
-from arraylens.libraries import survey
-from arraylens.libraries.adapter import Adapter, Tree, listed_tree
-from arraylens.libraries.introspect import is_a, type_name
-from arraylens.libraries.labels import label_text
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.document import Fact
+from arraylens.core.extent import Extent, Link, Referents, held_bytes
+from arraylens.core.path import Step, is_literal
+from arraylens.core.text import clip
+from arraylens.libraries.common import sample_members
+from arraylens.libraries.common.adapter import Adapter, Tree, listed_tree
+from arraylens.libraries.common.introspect import is_a, type_name
+from arraylens.libraries.common.labels import label_text
+from arraylens.libraries.common.presence import missing_bytes, missing_bytes_in
+from arraylens.libraries.common.totals import describe_container
 from arraylens.libraries.numpy.dtypes import from_native
-from arraylens.libraries.presence import missing_bytes, missing_bytes_in
 from arraylens.libraries.registry import adapter_for
-from arraylens.libraries.totals import describe_container
-from arraylens.model.descriptor import Descriptor, Fact
-from arraylens.model.extent import Extent, held_bytes
-from arraylens.model.path import Step, is_literal
-from arraylens.model.text import clip
+from arraylens.libraries.xarray.internals import (
+    attrs_of,
+    coord_names_of,
+    coordinate,
+    coords_of,
+    data_array,
+    dims_of,
+    extension_array,
+    indexing,
+    tree_members,
+    variable_of,
+    variables_of,
+    wrapped_data,
+)
 
-_stored = object.__getattribute__
 _WRAPPERS = (
     indexing.MemoryCachedArray,
     indexing.CopyOnWriteArray,
@@ -35,7 +48,7 @@ _WRAPPERS = (
 
 def data_of(value: object) -> Any:
     """What a DataArray or Variable wraps: an array, an index, or a reader of a file."""
-    data = _stored(_variables(value)[0], "_data")
+    data = wrapped_data(_variables(value)[0])
     while is_a(data, _WRAPPERS):
         data = data.array
     return data
@@ -44,13 +57,15 @@ def data_of(value: object) -> Any:
 def _variables(value: object) -> list[object]:
     """A Variable alone, or a DataArray's own and then its coordinates."""
     if is_a(value, xr.DataArray):
-        return [_stored(value, "_variable"), *_stored(value, "_coords").values()]
+        return [variable_of(value), *coords_of(value).values()]
     return [value]
 
 
 def _extents(value: object) -> list[Extent]:
     parts = map(data_of, _variables(value))
-    return [extent for part in parts for extent in survey.extents(part, adapter_for(type(part)))]
+    return [
+        extent for part in parts for extent in sample_members.extents(part, adapter_for(type(part)))
+    ]
 
 
 def _missing_bytes(value: object) -> str | None:
@@ -68,11 +83,11 @@ def _missing_file_bytes(reader: Any) -> str | None:
 
 
 def _fingerprint(value: object) -> object:
-    coordinates = _stored(value, "_coords") if is_a(value, xr.DataArray) else ()
+    coordinates = coords_of(value) if is_a(value, xr.DataArray) else ()
     marks: list[object] = [_names(coordinates)]
     for variable in _variables(value):
         data = data_of(variable)
-        marks += _names(_stored(variable, "_dims")), adapter_for(type(data)).fingerprint_of(data)
+        marks += _names(dims_of(variable)), adapter_for(type(data)).fingerprint_of(data)
     return marks
 
 
@@ -83,12 +98,12 @@ def _names(labels: Iterable[object]) -> str:
 def _describe_array(value: object, thorough: bool) -> Descriptor:
     variable, data = _variables(value)[0], data_of(value)
     found = adapter_for(type(data)).describe(data, False)
-    if is_a(wrapper := _stored(variable, "_data"), indexing.PandasIndexingAdapter):
+    if is_a(wrapper := wrapped_data(variable), indexing.PandasIndexingAdapter):
         # The index may be stored in a wider type than the one that the variable presents.
         found = _presented(wrapper, found)
-    facts = [Fact("dims", _names(_stored(variable, "_dims")))]
+    facts = [Fact("dims", _names(dims_of(variable)))]
     if is_a(value, xr.DataArray):
-        facts.append(Fact("coords", _names(_stored(value, "_coords"))))
+        facts.append(Fact("coords", _names(coords_of(value))))
     coordinates = (_describe_array(part, False) for part in _variables(value)[1:])
     return replace(
         found,
@@ -120,8 +135,8 @@ def _describe_unread(reader: Any, thorough: bool) -> Descriptor:
 
 
 def _coordinates(array: Any) -> list[tuple[Step, object]]:
-    names = filter(_is_key, _stored(array, "_coords"))
-    return [(Step("item", name), xr.DataArray._getitem_coord(array, name)) for name in names]
+    names = filter(_is_key, coords_of(array))
+    return [(Step("item", name), coordinate(array, name)) for name in names]
 
 
 def _is_key(name: object) -> bool:
@@ -129,28 +144,28 @@ def _is_key(name: object) -> bool:
 
 
 def _members(dataset: object, limit: int) -> tuple[list[Any], bool]:
-    variables = _stored(dataset, "_variables")
-    most = max(limit, survey.MAX_MEMBERS)
+    variables = variables_of(dataset)
+    most = max(limit, sample_members.MAX_MEMBERS)
     return list(itertools.islice(variables.values(), most)), len(variables) <= most
 
 
 def _dataset_facts(dataset: object) -> tuple[Fact, ...]:
-    sizes = (f"{label_text(dim)}: {n:,}" for dim, n in _stored(dataset, "_dims").items())
-    coordinates = _stored(dataset, "_coord_names")
+    sizes = (f"{label_text(dim)}: {n:,}" for dim, n in dims_of(dataset).items())
+    coordinates = coord_names_of(dataset)
     facts = (
         Fact("dims", _names(sizes)),
-        Fact("coords", _names(n for n in _stored(dataset, "_variables") if n in coordinates)),
+        Fact("coords", _names(n for n in variables_of(dataset) if n in coordinates)),
     )
     return tuple(fact for fact in facts if fact.text)
 
 
 def _describe_dataset(dataset: object, thorough: bool) -> Descriptor:
-    length, facts = len(_stored(dataset, "_variables")), _dataset_facts(dataset)
+    length, facts = len(variables_of(dataset)), _dataset_facts(dataset)
     return describe_container(dataset, thorough, "mapping", length=length, facts=facts)
 
 
 def _keys(dataset: object) -> list[str]:
-    return list(filter(_is_key, _stored(dataset, "_variables")))
+    return list(filter(_is_key, variables_of(dataset)))
 
 
 def _variable_at(dataset: Any, step: Step) -> object:
@@ -158,7 +173,7 @@ def _variable_at(dataset: Any, step: Step) -> object:
         raise LookupError
     if step.kind == "attribute" and hasattr(xr.Dataset, str(step.key)):
         raise LookupError
-    return xr.Dataset._construct_dataarray(dataset, step.key)
+    return data_array(dataset, step.key)
 
 
 def _dataset_children(dataset: object, start: int, stop: int) -> list[tuple[Step, object]]:
@@ -166,23 +181,17 @@ def _dataset_children(dataset: object, start: int, stop: int) -> list[tuple[Step
     return [(step, _variable_at(dataset, step)) for step in steps]
 
 
-def _node_parts(node: object) -> dict[object, Any]:
-    """The variables and the subtrees that one node of a DataTree stores."""
-    stores = ("_data_variables", "_node_coord_variables", "_children")
-    return {name: part for store in stores for name, part in _stored(node, store).items()}
-
-
 def _describe_node(node: object, thorough: bool) -> Descriptor:
-    return describe_container(node, thorough, "mapping", length=len(_node_parts(node)))
+    return describe_container(node, thorough, "mapping", length=len(tree_members(node)))
 
 
 def _node_members(node: object, limit: int) -> tuple[list[Any], bool]:
-    parts = list(_node_parts(node).values())
+    parts = list(tree_members(node).values())
     return parts[:limit], len(parts) <= limit
 
 
 def _node_children(node: Any) -> list[tuple[Step, object]]:
-    names = filter(_is_key, _node_parts(node))
+    names = filter(_is_key, tree_members(node))
     return [(Step("item", name), xr.DataTree.get(node, str(name))) for name in names]
 
 
@@ -212,4 +221,14 @@ ADAPTERS: dict[type | str, Adapter] = {
     indexing.ExplicitlyIndexed: Adapter(
         "xarray", _describe_unread, missing_bytes=_missing_file_bytes
     ),
+}
+
+
+def _variable_links(variable: object) -> list[Link]:
+    return [(None, attrs_of(variable))]
+
+
+REFERENTS: Referents = {
+    xr.Variable: _variable_links,
+    xr.DataArray: lambda array: _variable_links(variable_of(array)),
 }

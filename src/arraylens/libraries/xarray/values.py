@@ -4,25 +4,25 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from xarray.core import indexing
 
+from arraylens.core.descriptor import Descriptor
 from arraylens.libraries.common import reading
+from arraylens.libraries.common.introspect import is_a
+from arraylens.libraries.common.labels import label_text
+from arraylens.libraries.common.presence import missing_bytes
 from arraylens.libraries.common.reading import Reader, Source, Values, Window
-from arraylens.libraries.introspect import is_a
-from arraylens.libraries.labels import label_text
 from arraylens.libraries.numpy.values import computable
-from arraylens.libraries.presence import missing_bytes
 from arraylens.libraries.xarray.describe import data_of
-from arraylens.model.descriptor import Descriptor
+from arraylens.libraries.xarray.internals import coord_names_of, indexing, variables_of
 
 
 def source(value: Any, found: Descriptor) -> Source:
     """The source of the wrapped array, or a dataset's variables as columns."""
     if is_a(value, xr.Dataset):
-        names = [name for name in value._variables if name not in value._coord_names]
+        names = [name for name in variables_of(value) if name not in coord_names_of(value)]
         labels = list(map(label_text, names))
         return reading.named_table(
-            labels, None, lambda i: reading.source_of(value._variables[names[i]])
+            labels, None, lambda i: reading.source_of(variables_of(value)[names[i]])
         )
     data = data_of(value)
     if not is_a(data, indexing.ExplicitlyIndexed):

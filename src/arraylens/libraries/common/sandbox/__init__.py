@@ -14,12 +14,18 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from arraylens.libraries.common import allowlist
-from arraylens.libraries.common.allowlist import AllowList, Copier
-from arraylens.libraries.common.sandbox import barriers, classes, containers, functions, scopes
+from arraylens.libraries.common.introspect import MISSING, is_a, is_native, mro_of
+from arraylens.libraries.common.sandbox import (
+    allowlist,
+    barriers,
+    classes,
+    containers,
+    functions,
+    scopes,
+)
+from arraylens.libraries.common.sandbox.allowlist import Copier
 from arraylens.libraries.common.sandbox.barriers import Stopped
-from arraylens.libraries.introspect import MISSING, is_a, is_native, mro_of
-from arraylens.libraries.registry import LIBRARIES, loaded
+from arraylens.libraries.registry import parts
 
 MAX_MEMBERS = 20_000
 """The members that are copied for one variable, or one layer of a model. Past it are barriers."""
@@ -45,8 +51,7 @@ class Sandbox:
         outside: Callable[[], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext,
     ) -> None:
         """`copiers` add to the libraries' own. `outside` is the context for a real import."""
-        modules = (loaded(library, "effects") for library in LIBRARIES)
-        lists: list[AllowList] = [module.ALLOWED for module in modules if module]
+        lists = list(parts(lambda library: library.allow_list).values())
         self.stopped: Stopped | None = None
         self.warnings: list[str] = []
         self.outside = outside

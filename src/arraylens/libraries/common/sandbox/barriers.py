@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from arraylens.libraries.introspect import class_dict, class_name, is_native, type_name
+from arraylens.libraries.common.introspect import class_dict, class_name, is_native, type_name
 
 MARK = " (outside the sandbox)"
 """Ends the names that only a sandbox makes. An error that quotes it would not really happen."""

@@ -5,8 +5,8 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+from arraylens.libraries.common.introspect import class_dict, is_a, is_native
 from arraylens.libraries.common.sandbox.barriers import ReadOnly
-from arraylens.libraries.introspect import class_dict, is_a, is_native
 
 _bases_of = vars(type)["__bases__"].__get__
 _qualname_of = vars(type)["__qualname__"].__get__

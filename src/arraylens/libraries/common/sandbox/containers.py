@@ -6,8 +6,13 @@ import types
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from arraylens.libraries.common.allowlist import Copier
-from arraylens.libraries.introspect import class_attribute, instance_dict, is_a, stored_attributes
+from arraylens.libraries.common.introspect import (
+    class_attribute,
+    instance_dict,
+    is_a,
+    stored_attributes,
+)
+from arraylens.libraries.common.sandbox.allowlist import Copier
 
 ATOMS = frozenset(
     map(id, (type(None), bool, int, float, complex, str, bytes, range, types.EllipsisType))

@@ -6,10 +6,10 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
-from arraylens.libraries.common.allowlist import Copier
+from arraylens.libraries.common.introspect import instance_dict, is_a
+from arraylens.libraries.common.sandbox.allowlist import Copier
 from arraylens.libraries.common.sandbox.barriers import MARK, Barrier, not_known
 from arraylens.libraries.common.sandbox.containers import copy_attributes
-from arraylens.libraries.introspect import instance_dict, is_a
 
 
 def _function(sandbox: Any, function: types.FunctionType, _: Any) -> Iterator[Any]:

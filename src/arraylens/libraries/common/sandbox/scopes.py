@@ -7,9 +7,9 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
-from arraylens.libraries.common.allowlist import Copier
+from arraylens.libraries.common.introspect import MISSING, class_attribute, instance_dict
+from arraylens.libraries.common.sandbox.allowlist import Copier
 from arraylens.libraries.common.sandbox.barriers import MARK
-from arraylens.libraries.introspect import MISSING, class_attribute, instance_dict
 
 _READ_DIRECTLY = ("__name__", "__package__")
 """Compiled code, such as `import`, reads these without asking for what is missing."""

@@ -8,11 +8,11 @@ import sysconfig
 from types import FrameType
 from typing import NamedTuple
 
+from arraylens.core.errors import first_line
+from arraylens.core.text import clip
+from arraylens.libraries.common.introspect import instance_dict
 from arraylens.libraries.common.sandbox.barriers import MARK, Barrier, Stopped, not_known
 from arraylens.libraries.common.sandbox.scopes import Scope
-from arraylens.libraries.introspect import instance_dict
-from arraylens.model.errors import first_line
-from arraylens.model.text import clip
 
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 

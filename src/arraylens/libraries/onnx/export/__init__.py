@@ -6,48 +6,45 @@ A `Translation` hands one step's arguments to its translator in `elementwise`, `
 
 import ast
 import functools
+from collections.abc import Sequence
 
 import onnx
 
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.errors import InputError
+from arraylens.core.operation import Argument, ExplainedStep
+from arraylens.core.text import clip
 from arraylens.libraries.onnx.export import elementwise, formulas, layout, reductions
 from arraylens.libraries.onnx.export.graph import Graph, UnsupportedError
 from arraylens.libraries.onnx.export.translation import Translation
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.errors import InputError
-from arraylens.model.explanation import Argument, ExplainedStep, Explanation
-from arraylens.model.text import clip
 
 TRANSLATORS = elementwise.TRANSLATORS | reductions.TRANSLATORS | layout.TRANSLATORS
+
+Steps = Sequence[ExplainedStep]
 
 _PARTS = {".values": "", "[0]": "", ".indices": "arg", "[1]": "arg"}
 """How torch's `max(dim)` is picked apart, and the prefix of the operation that gives each part."""
 
 
-def model_for(found: Explanation) -> onnx.ModelProto:
-    """The model for an explanation. Raises InputError, naming what cannot be exported."""
-    if found.error:
-        raise InputError(f"There is nothing to export, since it raises {found.error.type}.")
-    if found.unknown:
-        raise InputError(
-            f"There is nothing to export, since its result is unknown. {found.unknown}"
-        )
-    if found.layers:
-        raise InputError("to_onnx() cannot export a call to a model. torch.onnx.export can.")
-    export = _Export(found)
+def model_for(source: str, steps: Steps, result: Descriptor | None) -> onnx.ModelProto:
+    """The model for an explained expression. Raises InputError, naming what cannot be exported."""
+    export = _Export(steps)
     try:
-        outputs = [(export.value(each), _exportable(each)) for each in _results(found)]
-        return export.graph.model(outputs, found.source)
+        outputs = [
+            (export.value(each), _exportable(each)) for each in _results(source, steps, result)
+        ]
+        return export.graph.model(outputs, source)
     except UnsupportedError as lack:
         raise InputError(f"to_onnx() cannot export {lack}.") from None
 
 
-def _results(found: Explanation) -> list[Argument]:
+def _results(code: str, steps: Steps, result: Descriptor | None) -> list[Argument]:
     """The result, or each in a tuple or a list, with the step that makes it."""
-    statement, steps = ast.parse(found.source).body[0], found.steps
+    statement = ast.parse(code).body[0]
     if not isinstance(statement, ast.Expr | ast.Assign) or (
         steps and steps[-1].operation == "assign"
     ):
-        return [Argument(found.source, None, found.result, len(steps) - 1 if steps else None)]
+        return [Argument(code, None, result, len(steps) - 1 if steps else None)]
     made = {_plain(step.source): at for at, step in enumerate(steps)}
     whole = statement.value
     if isinstance(whole, ast.Tuple | ast.List):
@@ -58,7 +55,7 @@ def _results(found: Explanation) -> list[Argument]:
     source = owner = ast.unparse(whole)
     if source not in made and isinstance(whole, ast.Attribute | ast.Subscript):
         owner = ast.unparse(whole.value)  # a part, such as `x.max(0).values`, has no step
-    return [Argument(source, None, found.result, _step_of(owner, made) if steps else None)]
+    return [Argument(source, None, result, _step_of(owner, made) if steps else None)]
 
 
 def _step_of(source: str, made: dict[str, int]) -> int:
@@ -81,8 +78,8 @@ def _exportable(argument: Argument) -> Descriptor:
 class _Export:
     """Builds only the steps that the result needs."""
 
-    def __init__(self, found: Explanation) -> None:
-        self.graph, self._steps = Graph(), found.steps
+    def __init__(self, steps: Steps) -> None:
+        self.graph, self._steps = Graph(), steps
         self.value = functools.cache(self._value)
 
     def _value(self, use: Argument) -> str:

@@ -7,13 +7,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from arraylens.core.dtype import DType, number
+from arraylens.core.operation import Argument
+from arraylens.libraries.common.promotion import Example
 from arraylens.libraries.onnx.export import formulas
 from arraylens.libraries.onnx.export.graph import UnsupportedError, working
 from arraylens.libraries.onnx.export.translation import Translation, dtype_of, literal_of, shape_of
-from arraylens.libraries.registry import capability
-from arraylens.model.dtype import DType, number
-from arraylens.model.explanation import Argument
-from arraylens.model.promotion import Example
+from arraylens.libraries.registry import library
 
 _COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 _ONES: dict[type, complex] = {bool: True, int: 1, float: 1.0}
@@ -65,9 +65,9 @@ def _common(step: Translation, given: list[Argument]) -> str:
         one = _ONES.get(type(value))
         examples.append(Example(number(dtype_of(each)), bool(shape_of(each)), one))
         working(dtype_of(each))
-    promotion = capability(step.library, "promotion")
+    promotion = library(step.library).promotion
     assert promotion
-    common = promotion.outcome(examples, functools.partial(functools.reduce, operator.add), "add")
+    common = promotion.promoted(examples, functools.partial(functools.reduce, operator.add), "add")
     if step.library == "numpy" and step.name in _COMPARISONS:  # which compares integers exactly
         if common.is_float and not any(example.dtype.is_float for example in examples):
             raise UnsupportedError("a comparison of uint64 with signed integers")

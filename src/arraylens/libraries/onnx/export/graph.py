@@ -9,9 +9,9 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.dtype.spellings import ONNX_NUMBERS
 from arraylens.libraries.onnx.export import formulas
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.spellings import ONNX_NUMBERS
 
 OPSET, IR_VERSION = 18, 8
 """onnxruntime refuses the newest of each."""

@@ -5,11 +5,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from arraylens.core.descriptor import Descriptor
+from arraylens.core.dtype import number
+from arraylens.core.operation import Argument, ExplainedStep
 from arraylens.libraries.onnx.export.formulas import MODULAR
 from arraylens.libraries.onnx.export.graph import Graph, UnsupportedError, working
-from arraylens.model.descriptor import Descriptor
-from arraylens.model.dtype import number
-from arraylens.model.explanation import Argument, ExplainedStep
 
 _NAMES = {"inf": math.inf, "nan": math.nan, "Ellipsis": Ellipsis}
 _SHOWN_BY_RESULT = frozenset(

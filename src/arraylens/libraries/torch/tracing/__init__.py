@@ -12,16 +12,17 @@ import torch
 from torch.nn.modules import module as hooks
 from torch.nn.parameter import is_lazy
 
+from arraylens.libraries.common.introspect import MISSING, instance_dict, is_a, type_name
 from arraylens.libraries.common.sandbox import Sandbox
 from arraylens.libraries.common.sandbox.barriers import Barrier, Stopped
 from arraylens.libraries.common.sandbox.containers import copy_attributes
 from arraylens.libraries.common.standin import Term, UnpredictableError
-from arraylens.libraries.common.tracing import Trace, Visit
-from arraylens.libraries.introspect import MISSING, instance_dict, is_a, type_name
+from arraylens.libraries.common.tracing import Trace, Tracer, Visit
+from arraylens.libraries.torch.internals import mark_as_parameter
 from arraylens.libraries.torch.models import children
 from arraylens.libraries.torch.tensors import for_real
 from arraylens.libraries.torch.tracing import failures, modes
-from arraylens.libraries.torch.tracing.twins import Twins
+from arraylens.libraries.torch.tracing.fake_tensors import Twins
 
 MAX_VISITS = 100_000
 
@@ -85,7 +86,7 @@ class _Recorder:
             yield Barrier(sandbox, tensor, str(reason))
             return
         if is_a(tensor, torch.nn.Parameter):
-            made._is_param = True
+            mark_as_parameter(made)
         yield made
         if type(tensor) in (torch.Tensor, torch.nn.Parameter):
             copy_attributes(sandbox, tensor, made)
@@ -161,3 +162,6 @@ class _Recorder:
         term, tensors = self.twins.term_for(output)
         fresh = counted + sum(map(self.twins.fresh_bytes, tensors))
         return Visit(self._path(module), type_name(module), term, fresh)
+
+
+TRACER: Tracer = Tracer(is_model, trace)

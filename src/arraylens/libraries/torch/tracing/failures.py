@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import torch
 
+from arraylens.core.errors import first_line
+from arraylens.libraries.common.introspect import instance_dict, is_a, type_name
 from arraylens.libraries.common.sandbox import sites
 from arraylens.libraries.common.standin import Term, WouldRaiseError
 from arraylens.libraries.common.tracing import Failure, Operation, Stop
-from arraylens.libraries.introspect import instance_dict, is_a, type_name
-from arraylens.libraries.torch.tracing.twins import Twins, leaves, tensors_in
-from arraylens.model.errors import first_line
+from arraylens.libraries.torch.internals import PARAMETERS
+from arraylens.libraries.torch.tracing.fake_tensors import Twins, leaves, tensors_in
 
 _OF_LAST_AXES = ("in_features", "input_size", "normalized_shape", "embed_dim", "d_model")
 _OF_CHANNELS = ("in_channels", "num_features", "num_channels")
@@ -82,7 +83,7 @@ def _failure(error: BaseException, layer: OpenLayer, naming: _Naming) -> Failure
             twins.sandbox.original(function), _method(function), naming.terms(arguments), named
         )
     else:  # the layer's own check, which may be of its first weight's dtype
-        weights = tensors_in(instance_dict(layer.module).get("_parameters"))[:1]
+        weights = tensors_in(instance_dict(layer.module).get(PARAMETERS))[:1]
         operands = [*given, *(w for w in weights if given and w.dtype != given[0].dtype)]
         operation = None
     refused, cause = twins.refusal

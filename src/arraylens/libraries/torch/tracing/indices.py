@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import torch
 
-from arraylens.libraries.torch import kernels
+from arraylens.libraries.torch.internals import schema_of
 from arraylens.libraries.torch.tensors import for_real
-from arraylens.libraries.torch.tracing.twins import Twins, mapped, tensors_in
+from arraylens.libraries.torch.tracing import kernels
+from arraylens.libraries.torch.tracing.fake_tensors import Twins, mapped, tensors_in
 
 ASSUMED = "Every index, such as a token id or a label, is in range."
 
@@ -48,7 +49,7 @@ _USES = {
 
 def check(operator: Any, arguments: Any, keywords: Any, twins: Twins) -> bool:
     """Whether an operator's indices, if any, are known to be in range. Raises if one is not."""
-    named = dict(zip((a.name for a in operator._schema.arguments), arguments, strict=False))
+    named = dict(zip((a.name for a in schema_of(operator).arguments), arguments, strict=False))
     given = tensors_in([value for key, value in named.items() if _POSITIONS.search(key)])
     if all(twin.dtype is torch.bool or twin.is_floating_point() for twin in given):
         return True

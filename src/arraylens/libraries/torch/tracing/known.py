@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
+from arraylens.libraries.torch.internals import storage_id
 from arraylens.libraries.torch.tensors import for_real
 
 MAX_ELEMENTS = 2**18
@@ -17,7 +18,7 @@ _INTEGERS = (torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torc
 
 
 def _storage(tensor: torch.Tensor) -> int:
-    return int(tensor.untyped_storage()._cdata)
+    return int(storage_id(tensor.untyped_storage()))
 
 
 def _is_small(twin: torch.Tensor) -> bool:

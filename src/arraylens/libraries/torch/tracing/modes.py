@@ -10,20 +10,29 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
-from torch._ops import OpOverload, OpOverloadPacket
-from torch._subclasses import fake_tensor
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 
+from arraylens.core.quiet import is_quiet
 from arraylens.libraries.common.sandbox.barriers import ReadOnly, not_known
-from arraylens.libraries.torch import kernels, shortcuts
 from arraylens.libraries.torch.devices import for_stand_in
+from arraylens.libraries.torch.internals import (
+    DispatchKey,
+    OpOverload,
+    OpOverloadPacket,
+    TorchDispatchMode,
+    fake_tensor,
+    has_kernel,
+    is_under_functorch,
+    no_current_modes,
+    preserve_dispatch_keys,
+    run_kernel,
+    schema_of,
+)
 from arraylens.libraries.torch.tensors import for_real
-from arraylens.libraries.torch.tracing import indices, packing
-from arraylens.libraries.torch.tracing.twins import Twins, mapped, tensors_in
-from arraylens.model.quiet import is_quiet
+from arraylens.libraries.torch.tracing import indices, kernels, packing, shortcuts
+from arraylens.libraries.torch.tracing.fake_tensors import Twins, mapped, tensors_in
 
-_COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
+_COMPOSITE = DispatchKey.CompositeImplicitAutograd
 _PURE_NAMESPACES = ("aten", "prim", "prims", "profiler", "torchvision")
 _IMPURE_OPERATORS = ("Print", "_print", "from_file", "manual_seed", "save")
 _READS = frozenset(("numpy", "tolist", "__array__", "__dlpack__"))
@@ -36,9 +45,9 @@ _UNSUPPORTED = "Only the real {} can show what it gives."
 def faking(twins: Twins) -> Iterator[None]:
     """The context. torch's switches for this thread are as they were when it ends."""
     with contextlib.ExitStack() as stack:
-        stack.enter_context(torch._C._PreserveDispatchKeyGuard())
+        stack.enter_context(preserve_dispatch_keys())
         stack.enter_context(torch.set_grad_enabled(torch.is_grad_enabled()))
-        stack.enter_context(_disable_current_modes())
+        stack.enter_context(no_current_modes())
         stack.callback(torch.set_autocast_cache_enabled, torch.is_autocast_cache_enabled())
         torch.set_autocast_cache_enabled(False)
         for mode in (twins.mode, _Operators(twins), _Functions(twins)):
@@ -60,7 +69,7 @@ class _Functions(TorchFunctionMode):
         twins, name = self.twins, getattr(func, "__name__", "")
         if (known := shortcuts.answer(name)) is not None:
             return known
-        if torch._C._are_functorch_transforms_active():
+        if is_under_functorch():
             twins.give_up("It uses a transform of torch.func, such as vmap.")
         if isinstance(func, OpOverload | OpOverloadPacket) and not _is_pure(func):
             twins.give_up(not_known(str(func)))
@@ -100,11 +109,11 @@ def _would_start_cuda(name: str, given: list[Any]) -> bool:
     return asks and torch.backends.cuda.is_built() and not torch.cuda.is_initialized()
 
 
-class _Operators(TorchDispatchMode):
+class _Operators(TorchDispatchMode):  # type: ignore[misc]
     """Sees each operator after autocast, and puts its dtypes to the real kernel."""
 
     def __init__(self, twins: Twins) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.twins = twins
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -113,7 +122,7 @@ class _Operators(TorchDispatchMode):
             return func(*args, **kwargs)
         if _is_composite(func):  # in inference mode it is still whole
             with self:
-                return func._op_dk(_COMPOSITE, *args, **kwargs)
+                return run_kernel(func, _COMPOSITE, *args, **kwargs)
         if func in twins.mode.lift_fns:  # it takes the real tensor that torch.tensor has made
             twins.known.meet(result := func(*args), args[0])
         else:
@@ -152,7 +161,7 @@ class _Operators(TorchDispatchMode):
         """Keep the known values true, and check the indices among them."""
         twins = self.twins
         in_range = indices.check(operator, args, kwargs, twins)
-        if operator._schema.is_mutable:
+        if schema_of(operator).is_mutable:
             twins.known.forget(results or tensors)
         elif twins.known.can_follow(operator, kwargs, tensors, results):
             reals = tensors_in(self._really(operator, args, kwargs))
@@ -178,5 +187,5 @@ class _Operators(TorchDispatchMode):
 @functools.cache
 def _is_composite(operator: Any) -> bool:
     """Whether C++ defines an operator in terms of others alone."""
-    has = functools.partial(torch._C._dispatch_has_kernel_for_dispatch_key, operator.name())
-    return has(_COMPOSITE) and not has(torch._C.DispatchKey.CPU)
+    has = functools.partial(has_kernel, operator.name())
+    return has(_COMPOSITE) and not has(DispatchKey.CPU)

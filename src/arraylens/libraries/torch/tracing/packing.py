@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from arraylens.libraries.torch.tensors import for_real
-from arraylens.libraries.torch.tracing.twins import Twins
+from arraylens.libraries.torch.tracing.fake_tensors import Twins
 
 _RECURRENT = ("gru", "lstm", "rnn_relu", "rnn_tanh")
 _PACK, _PAD = "_pack_padded_sequence", "_pad_packed_sequence"

@@ -1,1 +1,0 @@
-"""The questions that arraylens answers. Libraries are reached only through their adapters."""

@@ -1,1 +1,0 @@
-"""The public calls, a module each. They hand the running shell's namespace to the analyses."""

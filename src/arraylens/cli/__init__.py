@@ -1,0 +1,1 @@
+"""The command line, and the processes in which it runs a notebook or a script."""

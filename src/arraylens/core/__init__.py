@@ -1,0 +1,1 @@
+"""Descriptors, dtypes, strides, paths, documents and errors. Nothing here imports a library."""

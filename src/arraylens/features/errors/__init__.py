@@ -1,0 +1,1 @@
+"""Why the last cell failed, and how to fix it."""

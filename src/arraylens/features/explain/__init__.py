@@ -1,0 +1,1 @@
+"""What an expression would give, worked out without running it."""

@@ -1,0 +1,1 @@
+"""Rewrites that fix an error or a hazard. Each is explained before it is offered."""

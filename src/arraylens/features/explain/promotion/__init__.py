@@ -1,0 +1,1 @@
+"""What an operator gives under each library's promotion rules."""

@@ -1,0 +1,42 @@
+"""`%describe -v x` and `%describe --nan`. What they run needs NumPy, so it is imported on use."""
+
+from arraylens.core.document import Block, Document
+from arraylens.core.errors import InputError
+from arraylens.features.values.records import Hunt
+from arraylens.shell import paths
+from arraylens.shell.namespace import variables_in
+from arraylens.shell.options import Invocation, Mode, Option
+from arraylens.shell.privacy.names import Names
+from arraylens.shell.progress import run_showing_progress
+
+VALUES = Option(("-v", "--values"), "Read the values: range, mean, NaNs and a histogram.")
+NAN = Option(("--nan",), "Find NaNs and infs, in the given values or in every variable.")
+
+
+def statistics(invocation: Invocation) -> Document:
+    """A card of statistics for each target."""
+    from arraylens.features.values.containers import scanning_within
+    from arraylens.features.values.layout import card
+
+    if not invocation.targets:
+        raise InputError("-v takes the name of a value, as in %describe -v x.")
+    blocks: list[Block] = []
+    for target, value in _targets(invocation).items():
+        job = scanning_within(value, target)
+        blocks += card(run_showing_progress(job, f"Scanning {target}"), target)
+    return Document(tuple(blocks))
+
+
+def find_nans(invocation: Invocation) -> Hunt:
+    """Where the NaNs and infinities are."""
+    from arraylens.features.values.find_nans import hunting
+
+    variables = _targets(invocation) or variables_in(invocation.namespace)
+    return run_showing_progress(hunting(variables, Names(*invocation.targets)), "Searching")
+
+
+def _targets(invocation: Invocation) -> dict[str, object]:
+    return {target: paths.resolve(target, invocation.namespace) for target in invocation.targets}
+
+
+MODES = (Mode((VALUES,), statistics), Mode((NAN,), find_nans))

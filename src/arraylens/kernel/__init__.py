@@ -1,1 +1,0 @@
-"""The protocol, its transports and the magic: the only code that knows IPython."""

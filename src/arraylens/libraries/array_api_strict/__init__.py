@@ -1,1 +1,0 @@
-"""The Array API standard, as its reference implementation has it."""

@@ -1,0 +1,1 @@
+"""What a library says about converting its values: their states, and the steps between them."""

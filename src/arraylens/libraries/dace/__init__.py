@@ -1,1 +1,0 @@
-"""DaCe's data descriptors and types. Its symbols are SymPy's."""

@@ -1,1 +1,0 @@
-"""SymPy's symbols and expressions."""

@@ -1,1 +1,0 @@
-"""Plain facts about values. Nothing here touches an array library."""
