@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 import torch
 
-from arraylens import explain
+from arraylens import conversions, explain
 from tests.features.explain.oracle import disagreement, really
 from tests.support.versions import needs
 
@@ -78,7 +78,7 @@ def test_a_harmless_expression_has_no_hazard(x, y, source):
 ERRORS = [
     pytest.param("np.array([2, 7], 'uint8')[0]", "256", "x * y",
                  "x.astype('int64') * y", marks=NEP_50),
-    ("np.ones(2)", "torch.ones(2)", "x + y", "torch.as_tensor(x) + y"),
+    ("np.ones(2)", "torch.ones(2)", "x + y", "torch.from_numpy(x) + y"),
     ("torch.ones(2).bfloat16()", "torch.ones(2).to(torch.float8_e4m3fn)", "x * y",
      "x * y.bfloat16()"),
     ("torch.ones(2).to(torch.uint16)", "None", "x + x",
@@ -215,10 +215,17 @@ def test_a_fix_is_offered_when_only_a_later_step_is_unknown():
     assert [fix.fix for fix in found.fixes] == ["print(x @ y.T)"]
 
 
+def test_a_fix_converts_as_conversions_does():
+    namespace = {"torch": torch, "np": np, "w": torch.ones(3), "r": np.ones(3)[::-1]}
+    (fix, *_) = explain("torch.cat([w, r])", namespace).fixes
+    assert conversions(namespace["r"], "torch", name="r", namespace=namespace)[0].code in fix.fix
+    assert eval(fix.fix, namespace).shape == (6,)
+
+
 def test_a_fix_imports_what_the_namespace_lacks():
     namespace = {"x": np.ones(2), "y": torch.ones(2)}
     fix = explain("x + y", namespace).fixes[0].fix
-    assert fix == "import torch\ntorch.as_tensor(x) + y"
+    assert fix == "import torch\ntorch.from_numpy(x) + y"
     exec(fix, namespace)
 
 

@@ -54,7 +54,7 @@ def test_a_device_that_is_out_of_reach_is_predicted_without_starting_it():
     assert mixed.error.type == "RuntimeError"
     assert mixed.error.cause == "g is on cuda:0, but c is on cpu."
     assert [hazard.code for hazard in mixed.hazards] == ["mixed-devices"]
-    assert "g.to('cpu') + c" in [fix.fix for fix in mixed.fixes]
+    assert "g.cpu() + c" in [fix.fix for fix in mixed.fixes]
     beside_scalar = explain("g * c[0]", namespace)
     assert (beside_scalar.result.device, beside_scalar.hazards) == ("cuda:0", ())
     assert "kernels" in beside_scalar.assumes[0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from arraylens.core.signature import Signature
 from arraylens.libraries.common.standin import Term, WouldRaiseError
@@ -70,11 +70,16 @@ class Trace:
     hazards: list[tuple[str, str]] = field(default_factory=list)
 
 
-class Tracer(NamedTuple):
-    """`trace` takes a model, the name of its method if one is called, and the arguments."""
+class Tracer(Protocol):
+    """A library's `tracing` module."""
 
-    is_model: Callable[[object], bool]
-    trace: Callable[[Term, str | None, list[Term], dict[str, Term]], Trace]
+    def is_model(self, value: object) -> bool:
+        """Whether a value is one of the library's models."""
+
+    def trace(
+        self, model: Term, method: str | None, arguments: list[Term], keywords: dict[str, Term]
+    ) -> Trace:
+        """Trace a call to a model, or to its method."""
 
 
 class Sessions(NamedTuple):

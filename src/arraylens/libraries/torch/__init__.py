@@ -29,6 +29,6 @@ LIBRARY = Library(
     standins=Lazy(lambda: standins.STANDINS),
     promotion=Lazy(lambda: dtypes.PROMOTION),
     read_annotation=Lazy(lambda: dtypes.read_annotation),
-    tracer=Lazy(lambda: tracing.TRACER),
+    tracer=Lazy(lambda: tracing),
     allow_list=Lazy(lambda: effects.ALLOWED),
 )

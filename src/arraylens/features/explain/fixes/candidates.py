@@ -138,7 +138,8 @@ def convert(
     term: Term, namespace: Namespace, library: str | None = None, device: str | None = None
 ) -> Iterator[Rewrite]:
     """Convert a term to another library or move it to a device, as `conversions` would."""
-    if conversion := conversion_for(Change(term, library or term.library, None, device), namespace):
+    conversion = conversion_for(Change(term, library or term.library, None, device), namespace)
+    if conversion and conversion.exact is not False:
         message = (
             f"Convert {{}} to {library_name(library)}." if library else f"Move {{}} to {device}."
         )

@@ -17,7 +17,7 @@ from arraylens.libraries.common.sandbox import Sandbox
 from arraylens.libraries.common.sandbox.barriers import Barrier, Stopped
 from arraylens.libraries.common.sandbox.containers import copy_attributes
 from arraylens.libraries.common.standin import Term, UnpredictableError
-from arraylens.libraries.common.tracing import Trace, Tracer, Visit
+from arraylens.libraries.common.tracing import Trace, Visit
 from arraylens.libraries.torch.internals import mark_as_parameter
 from arraylens.libraries.torch.models import children
 from arraylens.libraries.torch.tensors import for_real
@@ -162,6 +162,3 @@ class _Recorder:
         term, tensors = self.twins.term_for(output)
         fresh = counted + sum(map(self.twins.fresh_bytes, tensors))
         return Visit(self._path(module), type_name(module), term, fresh)
-
-
-TRACER: Tracer = Tracer(is_model, trace)
