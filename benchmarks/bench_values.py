@@ -52,9 +52,9 @@ def arrays() -> Iterator[Ratio]:
     yield against("scan, 100 float32", array[:100], 2)
     yield against("scan, 100 float32 tensor", torch.tensor(array[:100]), 2)
 
-    hunt = seconds(panel_call({"x": array}, "values.find_nans"))
+    search = seconds(panel_call({"x": array}, "values.find_nans"))
     theirs = seconds(lambda: np.isfinite(array).all())
-    yield Ratio("Find NaNs, 256 MB float32", "`np.isfinite(x).all()`", hunt, theirs)
+    yield Ratio("Find NaNs, 256 MB float32", "`np.isfinite(x).all()`", search, theirs)
     array[::1000] = np.nan
     yield against("scan, 256 MB float32 with NaNs", array, 2)
     yield against("scan, 256 MB float32 tensor with NaNs", torch.from_numpy(array), 2)

@@ -22,21 +22,23 @@ ITEMS = [
 ]
 
 
-def extents(value):
-    return sample_members.extents(value, adapter_for(type(value)))
+def allocations(value):
+    return sample_members.allocations(value, adapter_for(type(value)))
 
 
 @pytest.mark.parametrize("items", ITEMS, ids=lambda items: type(items[0]).__name__)
 def test_a_polars_column_lies_where_its_arrow_export_does(items):
     column = pl.Series(items * 50)
     exported = column.to_arrow(compat_level=pl.CompatLevel.newest())
-    assert {e[1:3] for e in extents(column)} == {e[1:3] for e in extents(exported) if e.nbytes}
+    assert {e[1:3] for e in allocations(column)} == {
+        e[1:3] for e in allocations(exported) if e.nbytes
+    }
     assert describe(column).nbytes == column.estimated_size()
 
 
 def test_categories_are_neither_recoded_nor_shown():
     column = pl.Series(["secret", "b"] * 500, dtype=pl.Enum(["secret", "b"]))
-    assert extents(column) == extents(column.to_physical())
+    assert allocations(column) == allocations(column.to_physical())
     for value in (column, column.implode(), column.to_frame().to_struct(), column.dtype):
         assert "secret" not in str(describe(value).to_dict())
 

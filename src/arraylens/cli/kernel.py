@@ -30,7 +30,7 @@ class KernelLostError(Exception):
     """The kernel will run nothing more. The message says what the code did to it."""
 
 
-class Outcome(NamedTuple):
+class CellOutcome(NamedTuple):
     """The class and message of what the code raised, and whether it had to be interrupted."""
 
     error: str | None
@@ -45,7 +45,7 @@ class Kernel(NamedTuple):
     client: BlockingKernelClient
     signals: set[int]
 
-    def execute(self, code: str, timeout: float | None = None, cell: bool = False) -> Outcome:
+    def execute(self, code: str, timeout: float | None = None, cell: bool = False) -> CellOutcome:
         """Run code to its end. Unless it is a `cell`, it leaves no trace and fires no hooks."""
         sent = self.client.execute(code, silent=not cell, allow_stdin=False, stop_on_error=False)
         deadline, late = time.monotonic() + (timeout or math.inf), False
@@ -56,7 +56,7 @@ class Kernel(NamedTuple):
                     if signal.SIGINT in self.signals:  # an idle kernel would have ignored it
                         raise Signalled(signal.SIGINT)
                     content = reply["content"]
-                    return Outcome(content.get("ename"), content.get("evalue", ""), late)
+                    return CellOutcome(content.get("ename"), content.get("evalue", ""), late)
             if not self.manager.is_alive():
                 process = _process_of(self.manager)
                 raise KernelLostError(ending("kernel", process.returncode if process else None))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from arraylens import __version__
 from arraylens.cli import script
-from arraylens.cli.run_state import Handover, Stop
+from arraylens.cli.run_state import RunState, Stop
 from arraylens.cli.signals import Signalled
 from arraylens.core.errors import InputError, one_line
 from arraylens.features.report import files
@@ -201,15 +201,15 @@ def _report_of(source: str, options: argparse.Namespace) -> tuple[Report, Stop |
     if suffix == ".json":
         return load_report(source), None
     with disk.naming(source, "report on"), tempfile.TemporaryDirectory() as folder:
-        handover = Handover(folder)
-        handover.order(scope)
+        run_state = RunState(folder)
+        run_state.order(scope)
         if suffix == ".py":
-            script.run(source, options.arguments, handover, options.quiet)
+            script.run(source, options.arguments, run_state, options.quiet)
         else:
             from arraylens.cli import notebook  # Jupyter's client is slow to import
 
-            notebook.run(source, handover, options.kernel, options.timeout, options.quiet)
-        return handover.collect()
+            notebook.run(source, run_state, options.kernel, options.timeout, options.quiet)
+        return run_state.collect()
 
 
 def _diff(options: argparse.Namespace) -> int:

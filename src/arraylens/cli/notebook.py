@@ -8,13 +8,13 @@ import msgspec
 from tqdm import tqdm
 
 from arraylens.cli.kernel import Kernel, KernelLostError, started
-from arraylens.cli.run_state import LAST_STEP, Handover, Pace, Stop
+from arraylens.cli.run_state import LAST_STEP, Pace, RunState, Stop
 from arraylens.core.errors import InputError
 from arraylens.core.text import clip
 from arraylens.features.report.files import disk
 
 # Expressions, so that the namespace gains no name.
-_HANDOVER = f"__import__('importlib').import_module({Handover.__module__!r}).Handover"
+_RUN_STATE = f"__import__('importlib').import_module({RunState.__module__!r}).Handover"
 
 
 class _Metadata(msgspec.Struct):
@@ -34,7 +34,7 @@ class _Notebook(msgspec.Struct):
 
 
 def run(
-    path: str, handover: Handover, kernel_name: str | None, timeout: float | None, quiet: bool
+    path: str, run_state: RunState, kernel_name: str | None, timeout: float | None, quiet: bool
 ) -> None:
     """Run the cells up to the first that fails, then have the kernel write its report."""
     notebook = _read(path)
@@ -55,21 +55,21 @@ def run(
     )
     with bar, started(name, Path(path).absolute().parent) as kernel:
         place, source, pace = "its start", "", Pace()
-        remote = f"{_HANDOVER}({handover.folder!r})"
+        remote = f"{_RUN_STATE}({run_state.folder!r})"
         try:
-            if kernel.execute(_HANDOVER).error:
+            if kernel.execute(_RUN_STATE).error:
                 raise InputError(f"arraylens is not installed in the kernel {name!r}")
             for number, cell in cells.items():
                 place, source = f"cell {number}", "".join(cell.source)
                 pace.offer(functools.partial(kernel.execute, f"{remote}.checkpoint({place!r})"))
                 if stop := _run_cell(kernel, place, source, cell.metadata.tags, timeout):
-                    handover.stopped(stop)
+                    run_state.stopped(stop)
                     break
                 bar.update()
             place, source = LAST_STEP, ""
             kernel.execute(f"{remote}.fulfil()")
         except KernelLostError as error:
-            handover.stopped(Stop(place, str(error), source))
+            run_state.stopped(Stop(place, str(error), source))
 
 
 def _read(path: str) -> _Notebook:

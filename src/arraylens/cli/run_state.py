@@ -88,7 +88,7 @@ class _Notes(Record, frozen=True):
     trouble: str | None = None
 
 
-class Handover:
+class RunState:
     """A private folder, with notes on the run and the latest report of it."""
 
     def __init__(self, folder: str) -> None:

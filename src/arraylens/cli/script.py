@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
 
-from arraylens.cli.run_state import LAST_STEP, Handover, Pace, Stop
+from arraylens.cli.run_state import LAST_STEP, Pace, RunState, Stop
 from arraylens.cli.signals import Signalled, relaying
 from arraylens.cli.status import StatusLine
 from arraylens.libraries.common.introspect import type_name
@@ -25,33 +25,33 @@ _STEP = "__arraylens_step__"
 _EXIT = "its exit"
 
 
-def run(path: str, arguments: Sequence[str], handover: Handover, quiet: bool) -> None:
+def run(path: str, arguments: Sequence[str], run_state: RunState, quiet: bool) -> None:
     """Run a script in a new process, which shares this one's terminal."""
     Path(path).open("rb").close()  # so that a missing script is refused, and is no failed run
     progress = "" if quiet or not sys.stderr.isatty() else "progress"
-    command = [sys.executable, "-P", "-c", _CHILD, handover.folder, progress, path, *arguments]
+    command = [sys.executable, "-P", "-c", _CHILD, run_state.folder, progress, path, *arguments]
     # The script inherits open descriptors, such as that of a shell's `<(...)`.
     with subprocess.Popen(command, close_fds=False) as process, relaying(process) as signals:
         status = process.wait()
         if progress and status:
             print("\r\x1b[K", end="", file=sys.stderr)  # the line that it could not take back
-    if signal.SIGINT in signals and not handover.fulfilled:  # an exit handler's error is ignored
+    if signal.SIGINT in signals and not run_state.fulfilled:  # an exit handler's error is ignored
         raise Signalled(signal.SIGINT)
-    handover.ended(status)
+    run_state.ended(status)
 
 
 def child() -> None:
     """The new process. `runpy` will not do, since it drops the globals of a script that fails."""
     _, folder, progress, *sys.argv = sys.argv
     path = os.path.abspath(sys.argv[0])
-    _Script(path, Handover(folder), StatusLine() if progress else None).run()
+    _Script(path, RunState(folder), StatusLine() if progress else None).run()
 
 
 class _Script:
     """A script in its process. A child that it forks runs on in this code, and saves nothing."""
 
-    def __init__(self, path: str, handover: Handover, status: StatusLine | None) -> None:
-        self._path, self._handover, self._status = path, handover, status
+    def __init__(self, path: str, run_state: RunState, status: StatusLine | None) -> None:
+        self._path, self._run_state, self._status = path, run_state, status
         self._globals = vars(sys.modules["__main__"])
         self._pid, self._pace = os.getpid(), Pace()
         self._report_last = False
@@ -76,7 +76,7 @@ class _Script:
             if self._status:
                 self._status.hide()
         if not self._forked:
-            self._handover.reached(_EXIT)
+            self._run_state.reached(_EXIT)
             atexit.register(self._before_exit_handlers)
 
     @property
@@ -91,15 +91,15 @@ class _Script:
                 lines = linecache.getlines(self._path)
                 code = linecache.getline(self._path, line).strip()
                 self._status.show(f"{Path(self._path).name}, line {line} of {len(lines)}: {code}")
-            self._handover.reached(f"line {line}")
-            self._pace.offer(lambda: self._handover.checkpoint(f"line {line}", self._globals))
+            self._run_state.reached(f"line {line}")
+            self._pace.offer(lambda: self._run_state.checkpoint(f"line {line}", self._globals))
 
     def _raised(self, error: BaseException) -> None:
         """Note a failure, which the command then tells in one line. A fork ends as in Python."""
         exiting = isinstance(error, SystemExit)
         succeeded = isinstance(error, SystemExit) and error.code in (None, 0)
         if not (self._forked or succeeded):
-            self._handover.stopped(_stop(error, self._path))
+            self._run_state.stopped(_stop(error, self._path))
         if not exiting and (self._forked or sys.excepthook is not sys.__excepthook__):
             frames = error.__traceback__ and error.__traceback__.tb_next  # without our own
             try:
@@ -113,7 +113,7 @@ class _Script:
     def _before_exit_handlers(self) -> None:
         """Report before the handlers tear anything down, unless that would run a value's code."""
         if not self._forked:
-            self._report_last = self._handover.checkpoint(_EXIT, self._globals)
+            self._report_last = self._run_state.checkpoint(_EXIT, self._globals)
             if not self._report_last:
                 self._report()
 
@@ -122,9 +122,9 @@ class _Script:
             self._report()
 
     def _report(self) -> None:
-        self._handover.reached(LAST_STEP)
-        self._handover.fulfil(self._globals)
-        self._handover.reached(_EXIT)
+        self._run_state.reached(LAST_STEP)
+        self._run_state.fulfil(self._globals)
+        self._run_state.reached(_EXIT)
 
 
 def _import_first_from(folder: str) -> None:

@@ -4,7 +4,7 @@ import bisect
 import functools
 from collections.abc import Sequence
 
-from arraylens.core.extent import Extent
+from arraylens.core.allocation import Allocation
 from arraylens.core.pages import are_own_pages, file_maps
 
 # Shared memory looks like a file, but is RAM.
@@ -24,17 +24,17 @@ class MappedFiles:
     def __init__(self) -> None:
         self._asked = 0
 
-    def back(self, extents: Sequence[Extent]) -> bool:
-        """Whether a file backs the allocation that these extents, the lowest first, make up."""
-        device, address, _, _ = extents[0]
+    def back(self, allocations: Sequence[Allocation]) -> bool:
+        """Whether a file backs the allocation that these allocations, the lowest first, make up."""
+        device, address, _, _ = allocations[0]
         if device != "cpu":
             return False
-        middle = address + max([extent.nbytes for extent in extents]) // 2
+        middle = address + max([allocation.nbytes for allocation in allocations]) // 2
         self._asked += 1
         if self._asked <= _PROBES and are_own_pages([middle]):
             return False
         if self._mappings is None:
-            return any(extent.role == "file" for extent in extents)
+            return any(allocation.role == "file" for allocation in allocations)
         edges, private = self._mappings
         position, inside = divmod(bisect.bisect(edges, address), 2)
         return bool(inside) and not (private[position] and are_own_pages([middle]))

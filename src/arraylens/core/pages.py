@@ -17,7 +17,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from arraylens.core.extent import Extent
+from arraylens.core.allocation import Allocation
 
 # Each of these reasons completes a sentence whose subject is the value.
 TRUNCATED = "is mapped from a file that has since been saved smaller. Load it again"
@@ -40,12 +40,12 @@ class FileMap(NamedTuple):
     path: bytes
 
 
-def unreadable_reason(extents: Iterable[Extent]) -> str | None:
+def unreadable_reason(allocations: Iterable[Allocation]) -> str | None:
     """Why reading some of these host bytes would end the process; None if it would not.
 
-    It costs a few system calls for each extent, whatever its size.
+    It costs a few system calls for each allocation, whatever its size.
     """
-    return _probe(_host_ranges(extents))
+    return _probe(_host_ranges(allocations))
 
 
 def _probe(ranges: Collection[tuple[int, int]]) -> str | None:
@@ -69,12 +69,12 @@ def _probe(ranges: Collection[tuple[int, int]]) -> str | None:
     return None
 
 
-def is_off_limits(extents: Iterable[Extent]) -> bool:
+def is_off_limits(allocations: Iterable[Allocation]) -> bool:
     """Whether the automatic pass must not read these bytes, since a file backs some of them.
 
     A system that does not list its mappings can only say whether they are still there.
     """
-    ranges = _host_ranges(extents)
+    ranges = _host_ranges(allocations)
     if not ranges or are_own_pages(stop - 1 for _, stop in ranges):
         return False
     maps = data_maps()
@@ -154,11 +154,11 @@ def truncated_file() -> str | None:
     return None
 
 
-def _host_ranges(extents: Iterable[Extent]) -> set[tuple[int, int]]:
+def _host_ranges(allocations: Iterable[Allocation]) -> set[tuple[int, int]]:
     # What has no address yet, such as a fake tensor, is given a range beyond any real one.
     return {
         (address, address + nbytes)
-        for device, address, nbytes, role in extents
+        for device, address, nbytes, role in allocations
         if device == "cpu" and nbytes and role != "gradient" and address < 2**64
     }
 

@@ -73,8 +73,8 @@ class Signature(NamedTuple):
 
     def facts(self) -> tuple[Fact, ...]:
         """A line for each input and output."""
-        inputs = [(f"{self._role(name)} {name}", found) for name, found in self.inputs.items()]
-        outputs = [(f"output {name}".rstrip(), found) for name, found in self.outputs.items()]
+        inputs = [(f"{self._role(name)} {name}", hints) for name, hints in self.inputs.items()]
+        outputs = [(f"output {name}".rstrip(), hints) for name, hints in self.outputs.items()]
         return (*_listed(inputs, "inputs"), *_listed(outputs, "outputs"))
 
     def _role(self, name: str) -> str:
@@ -112,9 +112,9 @@ def narrowed(
     return array._replace(text=text, label=label, dtypes=dtypes, axes=axes)
 
 
-def as_declared(found: Descriptor) -> Descriptor:
+def as_declared(descriptor: Descriptor) -> Descriptor:
     """An array whose annotation gave no one dtype, with what that did say in its place, to show."""
-    if found.kind != "array" or found.dtype:
-        return found
-    vague = fact.text if (fact := found.fact("dtype")) else found.type_name
-    return replace(found, dtype=DType(vague, "other", None))
+    if descriptor.kind != "array" or descriptor.dtype:
+        return descriptor
+    vague = fact.text if (fact := descriptor.fact("dtype")) else descriptor.type_name
+    return replace(descriptor, dtype=DType(vague, "other", None))

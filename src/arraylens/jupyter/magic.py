@@ -16,7 +16,7 @@ from arraylens.jupyter.arguments import read_line
 from arraylens.jupyter.completion import add_completion
 from arraylens.shell import paths
 from arraylens.shell.namespace import Namespace
-from arraylens.shell.options import Invocation, Mode, Option
+from arraylens.shell.options import MagicCall, Mode, Option
 
 _USAGE = """Describe variables: dtype, shape, strides, device and memory.
 
@@ -28,12 +28,12 @@ Options:
 """
 
 
-def _describe(invocation: Invocation) -> Document:
+def _describe(call: MagicCall) -> Document:
     """With no option: the namespace's table, or a card for each path and each expression."""
-    namespace = invocation.namespace
-    if not invocation.targets:
-        return Document(tuple(listing_of(namespace, ALL in invocation.options)))
-    return Document(tuple(b for target in invocation.targets for b in _card(target, namespace)))
+    namespace = call.namespace
+    if not call.targets:
+        return Document(tuple(listing_of(namespace, ALL in call.options)))
+    return Document(tuple(b for target in call.targets for b in _card(target, namespace)))
 
 
 def _card(target: str, namespace: Namespace) -> Iterator[Block]:
@@ -61,7 +61,7 @@ def register(shell: InteractiveShell) -> None:
     def describe(line: str) -> None:
         try:
             source, targets, options = read_line(line, OPTIONS)
-            result = _mode_for(options).run(Invocation(source, targets, options, shell.user_ns))
+            result = _mode_for(options).run(MagicCall(source, targets, options, shell.user_ns))
         except InputError as error:
             raise UsageError(str(error)) from None
         if result is not None:

@@ -141,9 +141,9 @@ def _cell(result: "ExecutionResult | None") -> Cell:
 def _rows(variables: dict[str, Descriptor]) -> Iterator[Row | tuple[str, int]]:
     """Variables that a loop made are mostly alike, so each descriptor is worded and sent once."""
     positions: dict[Descriptor, int] = {}
-    for position, (name, found) in enumerate(variables.items()):
-        label, first = clip(name, MAX_LABEL), positions.setdefault(found, position)
-        yield (name, first) if first != position and label == name else row(label, name, found)
+    for position, (name, descriptor) in enumerate(variables.items()):
+        label, first = clip(name, MAX_LABEL), positions.setdefault(descriptor, position)
+        yield (name, first) if first != position and label == name else row(label, name, descriptor)
 
 
 def _line(message: protocol.ToPanel) -> str:

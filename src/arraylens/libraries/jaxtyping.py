@@ -7,7 +7,7 @@ import jaxtyping
 
 from arraylens.core.dtype.spellings import NUMBER_NAMES
 from arraylens.core.signature import Axis, Hint, narrowed
-from arraylens.libraries.builtins.annotations import Reader
+from arraylens.libraries.builtins.annotations import AnnotationReader
 from arraylens.libraries.common.introspect import MISSING, class_attribute, class_name, mro_of
 from arraylens.libraries.library import Library
 
@@ -15,7 +15,9 @@ _AXIS = re.compile(r"([#*_?]*)(?:\w+=(?!=))?([#*_?]*)(.*)")
 _ANY_ARRAY = Hint("array", "")
 
 
-def read_annotation(origin: Any, arguments: tuple[Any, ...], reader: Reader) -> list[Hint] | None:
+def read_annotation(
+    origin: Any, arguments: tuple[Any, ...], reader: AnnotationReader
+) -> list[Hint] | None:
     """The hints for a class that jaxtyping made, or for the text that would make one."""
     bases = mro_of(origin) if issubclass(type(origin), type) else ()
     if any(base is jaxtyping.AbstractArray for base in bases):
@@ -51,9 +53,9 @@ def _dtypes(listed: Any) -> tuple[str, ...] | None:
 
 
 def _axis(text: str) -> Axis:
-    found = _AXIS.fullmatch(text)
-    assert found
-    marks, name = found[1] + found[2], found[3]
+    match = _AXIS.fullmatch(text)
+    assert match
+    marks, name = match[1] + match[2], match[3]
     many = "*" in marks or name == "..."
     # A name with ? is one for each leaf of a tree.
     if name in ("", "...") or "_" in marks or "?" in marks:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from arraylens.core.allocation import AllocationView, Pool, ReferentTable
 from arraylens.core.descriptor import Descriptor, Inferred
 from arraylens.core.dtype import DType
 from arraylens.core.errors import one_line
-from arraylens.core.extent import Piece, Pool, Referents
 from arraylens.core.path import Step
 from arraylens.libraries.common.adapter import Adapter
 
@@ -102,10 +102,10 @@ class Library:
 
     # Memory
 
-    referents: Part[Referents] = Part()
+    referents: Part[ReferentTable] = Part()
     """By class, what a value keeps alive beyond its children, such as attributes and hooks."""
 
-    buffer_views: Part[Callable[[Any], Iterable[Piece]]] = Part()
+    buffer_views: Part[Callable[[Any], Iterable[AllocationView]]] = Part()
     """Where a value's elements lie, if that is more or quicker than its descriptor tells."""
 
     pools: Part[Callable[[], Iterable[Pool]]] = Part()

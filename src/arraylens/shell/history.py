@@ -45,12 +45,12 @@ class History:
         for name in changes.removed:
             self._lives.pop(name, None)
         created = Event("created", cell) if cell else None
-        for name, found in changes.added.items():
-            self._lives[name] = _Life(found, created)
-        for name, found in changes.changed.items():
-            life = self._lives.setdefault(name, _Life(found, None))
-            if not found.error:
-                _change(life, found, cell)
+        for name, descriptor in changes.added.items():
+            self._lives[name] = _Life(descriptor, created)
+        for name, descriptor in changes.changed.items():
+            life = self._lives.setdefault(name, _Life(descriptor, None))
+            if not descriptor.error:
+                _change(life, descriptor, cell)
 
     def of(self, name: str) -> tuple[Event, ...]:
         """A variable's events, oldest first."""
@@ -59,8 +59,8 @@ class History:
         return tuple(event for event in events if event)
 
 
-def _change(life: _Life, found: Descriptor, cell: Cell | None) -> None:
-    differences, life.now = _differences(life.now, found), found
+def _change(life: _Life, descriptor: Descriptor, cell: Cell | None) -> None:
+    differences, life.now = _differences(life.now, descriptor), descriptor
     if not differences:
         return
     text = "; ".join(differences.values())

@@ -21,7 +21,7 @@ class Option(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Invocation:
+class MagicCall:
     """One use of the magic.
 
     `source` is the line without its options, and `targets` that source split into expressions.
@@ -38,5 +38,5 @@ class Mode(NamedTuple):
     """Runs when any of `options` is given. `modifiers` may go with them. The result is shown."""
 
     options: tuple[Option, ...]
-    run: Callable[[Invocation], Record | None]
+    run: Callable[[MagicCall], Record | None]
     modifiers: tuple[Option, ...] = ()

@@ -151,8 +151,8 @@ def _equal(a, b):
 def _buffers(value):
     if isinstance(value, jax.Array):
         value.block_until_ready()
-    extents = adapter_for(type(value)).extents
-    found = extents(value) if extents else ()
+    allocations = adapter_for(type(value)).allocations
+    found = allocations(value) if allocations else ()
     return [(e.address, e.address + e.nbytes) for e in found if e.nbytes]
 
 

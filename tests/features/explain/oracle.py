@@ -31,8 +31,8 @@ def error_of(source, namespace):
 
 
 def addresses(value):
-    extents = adapter_for(type(value)).extents
-    return {extent.address for extent in extents(value)} if extents else set()
+    allocations = adapter_for(type(value)).allocations
+    return {allocation.address for allocation in allocations(value)} if allocations else set()
 
 
 def disagreement(found, namespace):

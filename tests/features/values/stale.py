@@ -27,7 +27,7 @@ import arraylens
 from arraylens.core import pages
 from arraylens.core.errors import InputError
 from arraylens.core.job import finish
-from arraylens.features.values.find_nans import hunting
+from arraylens.features.values.find_nans import finding_nans
 from arraylens.shell.privacy.names import Names
 from tests.support.shell import CallFailed, Panel
 
@@ -213,9 +213,9 @@ def check_refusals(values, cause):
         ask_everything(name, value)
         with pytest.raises(InputError, match=cause):
             arraylens.scan(value)
-    hunt = finish(hunting(values | {"bad": np.array([1, np.nan])}, Names()))
-    assert [found.path for found in hunt.found] == ["bad"]
-    reasons = {re.match(r"\w+", path.path)[0]: path.reason for path in hunt.skipped}
+    search = finish(finding_nans(values | {"bad": np.array([1, np.nan])}, Names()))
+    assert [found.path for found in search.locations] == ["bad"]
+    reasons = {re.match(r"\w+", path.path)[0]: path.reason for path in search.skipped}
     assert reasons.keys() >= values.keys() - {"record", "recarray_row"}  # scalars are not searched
     assert all(re.search(cause, reason) for reason in reasons.values()), reasons
 

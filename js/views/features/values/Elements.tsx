@@ -39,11 +39,11 @@ export function Elements({ path, outline, overview, look, onLook, onWiden }: Pro
   if (outline.is_numeric && shape.length > 1) modes.push("image");
   const mode = modes.find((each) => each === look.mode) ?? "plain";
 
-  const flaw = overview?.flaw?.map(Number) ?? [];
+  const first = overview?.first_non_finite?.map(Number) ?? [];
   const canJump =
-    overview?.flaw?.length === shape.length && flaw.every((at, i) => at < (shape[i] ?? 0));
+    overview?.first_non_finite?.length === shape.length && first.every((at, i) => at < (shape[i] ?? 0));
   const jump = () => {
-    onPlane({ ...plane, index: flaw });
+    onPlane({ ...plane, index: first });
     if (mode === "image") onLook({ mode: "plain" });
   };
   const shown = { shape, plane, isTable, onPlane };
@@ -58,7 +58,7 @@ export function Elements({ path, outline, overview, look, onLook, onWiden }: Pro
             onChoose={(mode) => onLook({ mode })}
           />
         )}
-        {canJump && <Link onClick={jump}>{overview.flaw_label}</Link>}
+        {canJump && <Link onClick={jump}>{overview.first_label}</Link>}
         {onWiden && <IconButton label="Open in the main area" icon="launch" onClick={onWiden} />}
       </div>
       <Axes {...shown} isImage={mode === "image"} />

@@ -25,8 +25,8 @@ function Column({ profile }: { profile: Profile }) {
       <span class="name clipped" title={profile.name}>
         {profile.name}
       </span>
-      <span class={`${profile.flaws ? "values-flaws" : "values-dtype"} caption clipped`}>
-        {profile.flaws || profile.dtype}
+      <span class={`${profile.non_finite ? "values-non-finite" : "values-dtype"} caption clipped`}>
+        {profile.non_finite || profile.dtype}
       </span>
       {profile.bars && profile.bars.length > 1 && <Bars bars={profile.bars} />}
     </>

@@ -55,14 +55,14 @@ class BaseDType(Record, frozen=True):
     @property
     def unit(self) -> str | None:
         """The unit of a datetime or timedelta, in NumPy's letters."""
-        found = _TEMPORAL.fullmatch(self.name)
-        return found[1] if found else "D" if self.name == "date32" else None
+        match = _TEMPORAL.fullmatch(self.name)
+        return match[1] if match else "D" if self.name == "date32" else None
 
     @property
     def zone(self) -> str | None:
         """The time zone of a datetime."""
-        found = _TEMPORAL.fullmatch(self.name)
-        return found[2] if found else None
+        match = _TEMPORAL.fullmatch(self.name)
+        return match[2] if match else None
 
     @property
     def padding(self) -> int:

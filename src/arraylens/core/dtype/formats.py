@@ -82,10 +82,10 @@ _INTEGER = re.compile(r"q?(u?)int(\d{1,3})(?:x\d)?")
 def format_of(name: str) -> Format | None:
     """The format of the dtype with this name; None if it is no number, or an unknown one."""
     name = COMPLEX_PARTS.get(name, name).removesuffix("_x2")
-    if found := _INTEGER.fullmatch("uint1" if name == "bool" else name):
-        bits = int(found[2])
-        digits = bits if found[1] else bits - 1
-        lowest = 0 if found[1] else -(2**digits)
+    if match := _INTEGER.fullmatch("uint1" if name == "bool" else name):
+        bits = int(match[2])
+        digits = bits if match[1] else bits - 1
+        lowest = 0 if match[1] else -(2**digits)
         return Format(bits, Fraction(lowest), Fraction(2**digits - 1), max(digits, 1))
     if name == "float8_e8m0fnu":  # powers of two alone: no sign, no fraction and no zero
         least = Fraction(1, 2**127)

@@ -14,7 +14,7 @@ from arraylens.core.strides import order_of
 from arraylens.core.text import clip
 from arraylens.libraries.common import specs
 from arraylens.libraries.common.convert.fallbacks import is_number
-from arraylens.libraries.common.convert.state import CATEGORY, Form, form_of, plain
+from arraylens.libraries.common.convert.state import CATEGORY, ValueState, plain, state_of
 from arraylens.libraries.common.convert.steps import REFUSALS, Converter, Goal
 from arraylens.libraries.registry import parts
 
@@ -62,7 +62,11 @@ def require(library: Converter) -> None:
 
 def library_named(word: str) -> Converter:
     """The library that one of its names stands for."""
-    names = {n: found for found in libraries().values() for n in (found.name, *found.synonyms)}
+    names = {
+        n: converter
+        for converter in libraries().values()
+        for n in (converter.name, *converter.synonyms)
+    }
     if word.lower() not in names:
         nearest = did_you_mean(word.lower(), names)
         raise InputError(f"There is no target {clip(word)!r}.{nearest} {_choices()}")
@@ -73,16 +77,20 @@ def _choices() -> str:
     return f"The targets are {', '.join(sorted(library.word for library in targets()))}."
 
 
-def library_of(found: Descriptor) -> Converter:
+def library_of(descriptor: Descriptor) -> Converter:
     """The library whose steps a value starts from."""
-    library = libraries().get(found.library or "")
-    data = found.kind in ("array", "series", "index", "frame", "sequence")
-    if found.kind == "model":
+    library = libraries().get(descriptor.library or "")
+    data = descriptor.kind in ("array", "series", "index", "frame", "sequence")
+    if descriptor.kind == "model":
         raise InputError("A model converts in place, with its own .to(device, dtype).")
     if data and not library:
-        raise InputError(f"No conversion starts from a {found.type_name}. Make it NumPy's first.")
-    if not library or not (data or (found.kind == "scalar" and found.length is None)):
-        raise InputError(f"This {found.type_name} is not an array, a frame or a list to convert.")
+        raise InputError(
+            f"No conversion starts from a {descriptor.type_name}. Make it NumPy's first."
+        )
+    if not library or not (data or (descriptor.kind == "scalar" and descriptor.length is None)):
+        raise InputError(
+            f"This {descriptor.type_name} is not an array, a frame or a list to convert."
+        )
     return library
 
 
@@ -92,9 +100,9 @@ def dtypes_of(target: Converter) -> list[DType]:
     return list(filter(target.holds, dtypes))
 
 
-def start(found: Descriptor, request: Request) -> tuple[Form, Goal]:
-    """The form of a described value, and the goal of its routes."""
-    source, form, like = library_of(found), form_of(found), request.like
+def start(descriptor: Descriptor, request: Request) -> tuple[ValueState, Goal]:
+    """The state of a described value, and the goal of its routes."""
+    source, state, like = library_of(descriptor), state_of(descriptor), request.like
     target = source if like is None else library_of(like)
     target = target if request.to is None else library_named(request.to)
     if target is not source and not target.is_target:
@@ -105,14 +113,14 @@ def start(found: Descriptor, request: Request) -> tuple[Form, Goal]:
     if like and device is None and _kind(like.device or "") in target.devices:
         device = like.device
     wanted = None if dtype is None else _dtype(dtype, target)
-    order = None if request.order is None else _order(request.order, target, form)
+    order = None if request.order is None else _order(request.order, target, state)
     refuses = {trait: REFUSALS[trait].format(target.title) for trait in target.refuses}
     if wanted:
         refuses.setdefault("swapped", f"Casts to {wanted} in this machine's byte order.")
-    if order and _lies_in(found, order):
-        form = form.but(order=order)
-    place = _device(device, target, form)
-    return form, Goal(found, source, target, wanted, place, order, refuses, request.encodes)
+    if order and _lies_in(descriptor, order):
+        state = state.replace(order=order)
+    place = _device(device, target, state)
+    return state, Goal(descriptor, source, target, wanted, place, order, refuses, request.encodes)
 
 
 def _dtype(spec: object, target: Converter) -> DType:
@@ -139,10 +147,12 @@ def _kind(device: str) -> str:
     return device.partition(":")[0]
 
 
-def _device(device: str | None, target: Converter, form: Form) -> str:
+def _device(device: str | None, target: Converter, state: ValueState) -> str:
     if device is None:
-        stays = form.library == target.name or form.device != "cpu"
-        return form.device if stays and _kind(form.device) in target.devices else target.devices[0]
+        stays = state.library == target.name or state.device != "cpu"
+        return (
+            state.device if stays and _kind(state.device) in target.devices else target.devices[0]
+        )
     device = re.sub("^gpu", "cuda", device.lower())
     if not _DEVICE.fullmatch(device) or _kind(device) not in target.devices:
         choices = ", ".join(name for name in target.devices if name != "default")
@@ -150,22 +160,22 @@ def _device(device: str | None, target: Converter, form: Form) -> str:
     return "cpu" if _kind(device) == "cpu" else device
 
 
-def _order(word: str, target: Converter, form: Form) -> str:
+def _order(word: str, target: Converter, state: ValueState) -> str:
     order = _ORDERS.get(word.lower().replace(" ", "_"))
     if order not in target.orders:
         choices = f"It has {', '.join(target.orders)}." if target.orders else "It has just one."
         raise InputError(f"{target.title} has no memory order {clip(word)!r}. {choices}")
-    if order == "channels_last" and form.ndim not in (4, 5):
+    if order == "channels_last" and state.ndim not in (4, 5):
         raise InputError("Channels last needs 4 or 5 axes.")
     return order
 
 
-def _lies_in(found: Descriptor, order: str) -> bool:
+def _lies_in(descriptor: Descriptor, order: str) -> bool:
     """A layout with axes of length 1 may be in several orders at once."""
-    shape, strides = found.lengths, found.strides
-    if shape is None or strides is None or not found.dtype:
+    shape, strides = descriptor.lengths, descriptor.strides
+    if shape is None or strides is None or not descriptor.dtype:
         return False
     axes = list(range(len(shape)))
     axes = {"C": axes, "Fortran": axes[::-1]}.get(order) or [*axes[:1], *axes[2:], *axes[1:2]]
     moved = tuple(shape[axis] for axis in axes), tuple(strides[axis] for axis in axes)
-    return order_of(*moved, found.dtype.itemsize or 0) == "C"
+    return order_of(*moved, descriptor.dtype.itemsize or 0) == "C"

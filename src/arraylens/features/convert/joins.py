@@ -9,14 +9,14 @@ from arraylens.core.dtype import OBJECT
 from arraylens.core.job import Job
 from arraylens.core.path import Step, is_literal
 from arraylens.features.convert import members
-from arraylens.features.convert.members import Whole
+from arraylens.features.convert.members import Container
 from arraylens.features.convert.records import Conversion
 from arraylens.features.convert.writing import Line
 from arraylens.features.describe.api import row_for
 from arraylens.libraries.common.convert.steps import Goal
 
 
-def joining(whole: Whole, goal: Goal) -> Job[list[Conversion]]:
+def joining(whole: Container, goal: Goal) -> Job[list[Conversion]]:
     """The ways to join a list's items, if they are of one sort."""
     items: Any = whole.value
     if all(type(item) is dict for item in items):
@@ -26,7 +26,7 @@ def joining(whole: Whole, goal: Goal) -> Job[list[Conversion]]:
     return []
 
 
-def _collating(whole: Whole, rows: Any) -> Job[list[Conversion]]:
+def _collating(whole: Container, rows: Any) -> Job[list[Conversion]]:
     """A dict with an array for each key, as a data loader makes of its samples."""
     keys = rows[0].keys()
     if len(keys) > MAX_COLUMNS or not all(map(is_literal, keys)):
@@ -53,13 +53,13 @@ def _are_like_frames(items: Any, goal: Goal) -> bool:
     if inferred and target.tabular and not target.holds(OBJECT):
         return False  # each frame might get a dtype of its own
     return all(
-        (found.type_name, found.library, found.length, found.columns)
+        (descriptor.type_name, descriptor.library, descriptor.length, descriptor.columns)
         == (first.type_name, first.library, len(first.columns), first.columns)
-        for found in (row_for(item, "x") for item in items)
+        for descriptor in (row_for(item, "x") for item in items)
     )
 
 
-def _concatenating(whole: Whole, goal: Goal) -> Job[list[Conversion]]:
+def _concatenating(whole: Container, goal: Goal) -> Job[list[Conversion]]:
     """The frames' rows in one value, after a stack of them if they have one shape."""
     parts = yield from members.parts_of(whole)
     results, target = [part.best for part in parts if part.best], goal.target
@@ -72,7 +72,7 @@ def _concatenating(whole: Whole, goal: Goal) -> Job[list[Conversion]]:
         return []
     lengths: list[Any] = [result.shape and result.shape[0] for result in results]
     rows = None if None in lengths else sum(lengths)
-    sort = parts[0].found.type_name if code == whole.name else "concat"
+    sort = parts[0].descriptor.type_name if code == whole.name else "concat"
     concat = target.joins.get(sort, target.joins["concat"])
     ways: list[tuple[str, Shape, str]] = []
     if "stack" in target.joins and rows and len(set(lengths)) == 1:
@@ -82,7 +82,11 @@ def _concatenating(whole: Whole, goal: Goal) -> Job[list[Conversion]]:
     joined = []
     for template, shape, why in ways:
         listed = members.of_parts(code, container, parts, why)
-        found = members.finished(listed, whole.writer.write([template], Line(code)), whole.writer)
-        copies = goal.wants_array or found.copies or None
-        joined.append(replace(found, dtype=dtype, shape=shape, copies=copies, copied_bytes=None))
+        conversion = members.finished(
+            listed, whole.writer.write([template], Line(code)), whole.writer
+        )
+        copies = goal.wants_array or conversion.copies or None
+        joined.append(
+            replace(conversion, dtype=dtype, shape=shape, copies=copies, copied_bytes=None)
+        )
     return joined

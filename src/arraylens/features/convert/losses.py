@@ -16,13 +16,13 @@ from arraylens.features.convert.rounding import changed
 from arraylens.libraries.builtins.leaves import leaves
 from arraylens.libraries.common.convert.fallbacks import contains, is_number
 from arraylens.libraries.common.convert.shared_steps import EXAMPLE
-from arraylens.libraries.common.convert.state import Form
+from arraylens.libraries.common.convert.state import ValueState
 from arraylens.libraries.common.convert.steps import Converter
 from arraylens.libraries.common.reading import (
     Block,
     Index,
     Reader,
-    Table,
+    TableSource,
     reader_of,
     source_of,
 )
@@ -48,7 +48,7 @@ class Loss:
         return f"{counted}{more if self.other_columns else ''}{EXAMPLE}{self.first}"
 
 
-class Part(NamedTuple):
+class ColumnReaders(NamedTuple):
     """A column, or with no label a whole value: its pieces, and how far through it lies."""
 
     label: str | None
@@ -61,22 +61,24 @@ class Subject(NamedTuple):
     """A value, with what is needed to read it."""
 
     value: object
-    form: Form
+    state: ValueState
     library: Converter
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[ColumnReaders]:
         """The columns that hold numbers."""
-        contents = self.library.contents(self.value, self.form)
-        if self.form.holder in ("list", "stack", "objects", "lists"):
-            yield Part(None, _pieces(contents if self.form.shape != () else [contents]), share=0)
-        elif isinstance(source := source_of(contents), Table):
+        contents = self.library.contents(self.value, self.state)
+        if self.state.holder in ("list", "stack", "objects", "lists"):
+            yield ColumnReaders(
+                None, _readers(contents if self.state.shape != () else [contents]), share=0
+            )
+        elif isinstance(source := source_of(contents), TableSource):
             for position in range(source.width):
                 member = source.column(position)
                 if isinstance(member.source, Reader) and is_number(member.source.dtype):
                     share = 1 / source.width
-                    yield Part(member.label, [member.source], position * share, share)
+                    yield ColumnReaders(member.label, [member.source], position * share, share)
         elif isinstance(source, Reader):
-            yield Part(None, [source])
+            yield ColumnReaders(None, [source])
         else:
             raise UnreadableError("Its elements are yet to be computed.")
 
@@ -86,7 +88,7 @@ class Subject(NamedTuple):
         return np.isnan(block.data) if marked and block.data.dtype.kind == "f" else block.missing
 
 
-def _pieces(rows: Iterable[Any]) -> Iterator[Reader]:
+def _readers(rows: Iterable[Any]) -> Iterator[Reader]:
     for _, batch, classes in leaves(rows, {}):
         items = [item for item in batch if item is not None] if NoneType in classes else batch
         if all(issubclass(cls, int | float | complex | np.generic | NoneType) for cls in classes):
@@ -141,7 +143,7 @@ def _count(subject: Subject, reader: Reader, losses: list[Loss]) -> Iterator[flo
         loss.among += math.prod(reader.shape)
     # A list's dtype is only the one that NumPy would round it to.
     own = frozenset([reader.dtype])
-    listed = subject.form.holder in ("list", "objects")
+    listed = subject.state.holder in ("list", "objects")
     doubtful = [loss for loss in losses if listed or not contains(loss.dtype, own)]
     firsts: dict[DType, Index] = {}
     for block in reader.blocks() if doubtful else ():

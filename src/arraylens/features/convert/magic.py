@@ -7,7 +7,7 @@ from arraylens.features.convert.layout import suggestions
 from arraylens.features.describe import secrets
 from arraylens.features.describe.api import describe
 from arraylens.shell import paths
-from arraylens.shell.options import Invocation, Mode, Option
+from arraylens.shell.options import MagicCall, Mode, Option
 from arraylens.shell.progress import run_showing_progress
 
 _TARGETS = ("cupy", "jax", "list", "numpy", "onnx", "pandas", "polars", "pyarrow", "scipy", "torch")
@@ -19,21 +19,21 @@ ORDER = Option(("--order",), "Lay out in a memory order.", "ORDER", ("C", "F", "
 LIKE = Option(("--like",), "Take the library, dtype and device from a variable.", "NAME")
 
 
-def run(invocation: Invocation) -> Document:
+def run(call: MagicCall) -> Document:
     """The conversions of each target."""
     # These import NumPy, which loading the extension must not.
     from arraylens.features.convert.goals import Request
     from arraylens.features.convert.suggest import suggesting
 
-    options, namespace = invocation.options, invocation.namespace
-    if not invocation.targets:
+    options, namespace = call.options, call.namespace
+    if not call.targets:
         raise InputError("Name the value to convert, as in: %describe x --to torch")
     like = describe(paths.resolve(options[LIKE], namespace)) if LIKE in options else None
     request = Request(
         options.get(TO), options.get(DTYPE), options.get(DEVICE), options.get(ORDER), like
     )
     blocks: list[Block] = []
-    for target in invocation.targets:
+    for target in call.targets:
         value = paths.resolve(target, namespace)
         job = suggesting(value, request, target, namespace)
         offer = run_showing_progress(job, "Checking the values")

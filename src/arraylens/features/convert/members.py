@@ -35,11 +35,11 @@ _LINE = 60
 _BARE = re.compile(r"value|[\w.]+\(value(, copy=False)?\)")
 
 
-class Whole(NamedTuple):
+class Container(NamedTuple):
     """A container. `convert` takes a member, the code for it as `name`, and its `room`."""
 
     value: object
-    found: Descriptor
+    descriptor: Descriptor
     writer: Writer
     convert: Callable[..., Job[Conversions]]
     room: int
@@ -50,7 +50,7 @@ class Whole(NamedTuple):
         return self.writer.variable.code
 
 
-class Part(NamedTuple):
+class ConvertedMember(NamedTuple):
     """A member, the code for it, and its conversions or else why it was refused.
 
     The refusal is text, since an error's traceback would hold the user's value in a cycle.
@@ -59,7 +59,7 @@ class Part(NamedTuple):
     step: Step
     value: object
     name: str
-    found: Descriptor
+    descriptor: Descriptor
     offer: Conversions | None = None
     refusal: str = ""
 
@@ -68,8 +68,8 @@ class Part(NamedTuple):
         """The first of its most exact conversions, short of splitting a frame or boxing a list."""
         if self.offer is None:
             return None
-        split = [self.offer.split] if self.offer.split and self.found.kind != "frame" else []
-        items = [c for c in self.offer if c.dtype != OBJECT or self.found.kind != "sequence"]
+        split = [self.offer.split] if self.offer.split and self.descriptor.kind != "frame" else []
+        items = [c for c in self.offer if c.dtype != OBJECT or self.descriptor.kind != "sequence"]
         return min((*items, *split), key=lambda item: RANKS[item.exact], default=None)
 
     @property
@@ -83,11 +83,13 @@ class Part(NamedTuple):
         return self.step.label if type(self.step.key) is int else repr(self.step.label)
 
 
-def parts_of(whole: Whole) -> Job[list[Part]]:
+def parts_of(whole: Container) -> Job[list[ConvertedMember]]:
     """Every member of a container, with its conversions."""
     count, most = paths.count_children(whole.value), min(whole.room, MAX_MEMBERS)
     if count > most:
-        raise InputError(f"This {whole.found.type_name} has more than {most:,} items to convert.")
+        raise InputError(
+            f"This {whole.descriptor.type_name} has more than {most:,} items to convert."
+        )
     parts = []
     for number, (step, member) in enumerate(paths.children(whole.value, 0, count)):
         name = step.code(whole.name)
@@ -97,11 +99,11 @@ def parts_of(whole: Whole) -> Job[list[Part]]:
 
 
 def converting(
-    whole: Whole, step: Step, member: object, name: str, number: int, count: int
-) -> Job[Part]:
+    whole: Container, step: Step, member: object, name: str, number: int, count: int
+) -> Job[ConvertedMember]:
     """One of `count` members, with its conversions."""
-    part = Part(step, member, name, row_for(member, "x"))
-    if part.found.kind not in _CONVERTED:
+    part = ConvertedMember(step, member, name, row_for(member, "x"))
+    if part.descriptor.kind not in _CONVERTED:
         return part
     job = whole.convert(member, name=name, room=whole.room // max(count, 2))
     try:
@@ -110,11 +112,11 @@ def converting(
         return part._replace(refusal=str(error))
 
 
-def by_member(whole: Whole, request: Request) -> Job[Conversions]:
+def by_member(whole: Container, request: Request) -> Job[Conversions]:
     """A dict or a list with each array converted; or of equal columns, the target's frame."""
     parts = yield from parts_of(whole)
     offers = [part.offer for part in parts if part.offer is not None]
-    nothing = f"This {whole.found.type_name} has no array, frame or list to convert."
+    nothing = f"This {whole.descriptor.type_name} has no array, frame or list to convert."
     if not offers:
         raise InputError(next((part.refusal for part in parts if part.refusal), nothing))
     offer = Conversions(whole.name, offers[0].target, (), unread=any(o.unread for o in offers))
@@ -124,13 +126,13 @@ def by_member(whole: Whole, request: Request) -> Job[Conversions]:
     if code is None:
         return replace(offer, reason="Its items need different code. Convert them one at a time.")
     why = "It needs no conversion." if code == whole.name else "Converts each item on its own."
-    result = of_parts(code, "dict" if whole.found.kind == "mapping" else "list", parts, why)
-    if request.to and whole.found.kind == "mapping" and all(part.best for part in parts):
+    result = of_parts(code, "dict" if whole.descriptor.kind == "mapping" else "list", parts, why)
+    if request.to and whole.descriptor.kind == "mapping" and all(part.best for part in parts):
         result = _as_frame(whole, parts, result, request)
     return replace(offer, items=(result,))
 
 
-def of_parts(code: str, container: str, parts: list[Part], why: str) -> Conversion:
+def of_parts(code: str, container: str, parts: list[ConvertedMember], why: str) -> Conversion:
     """One suggestion for some parts, which names those that lose something or stay as they are."""
     if kept := [part.label for part in parts if not part.best]:
         why += f" It leaves {phrase(kept)} unconverted."
@@ -138,17 +140,17 @@ def of_parts(code: str, container: str, parts: list[Part], why: str) -> Conversi
     return gathered(code, container, converted, why)
 
 
-def _labelled(found: Conversion, part: Part) -> Conversion:
-    return replace(found, losses=tuple(f"{part.label}: {loss}" for loss in found.losses))
+def _labelled(conversion: Conversion, part: ConvertedMember) -> Conversion:
+    return replace(conversion, losses=tuple(f"{part.label}: {loss}" for loss in conversion.losses))
 
 
-def _patterns(parts: list[Part]) -> set[str]:
+def _patterns(parts: list[ConvertedMember]) -> set[str]:
     return {part.code.replace(part.name, "value") for part in parts}
 
 
-def rebuilding(whole: Whole, parts: list[Part]) -> str | None:
+def rebuilding(whole: Container, parts: list[ConvertedMember]) -> str | None:
     """The container of the parts: a comprehension if their code is alike, or else spelled out."""
-    keyed, alike = whole.found.kind == "mapping", _patterns(parts)
+    keyed, alike = whole.descriptor.kind == "mapping", _patterns(parts)
     if alike == {"value"}:
         return whole.name
     if len(alike) == 1:
@@ -171,15 +173,17 @@ def display(brackets: str, items: Iterable[str]) -> str:
     return f"{brackets[0]}{inside}{brackets[1]}"
 
 
-def _as_frame(whole: Whole, parts: list[Part], columns: Conversion, request: Request) -> Conversion:
+def _as_frame(
+    whole: Container, parts: list[ConvertedMember], columns: Conversion, request: Request
+) -> Conversion:
     """The target's frame of a mapping's converted `columns`; if they make none, those."""
     target, writer = goals.library_named(request.to or ""), whole.writer
-    source = goals.libraries().get(whole.found.library or "")
+    source = goals.libraries().get(whole.descriptor.library or "")
     if merged := source and not request.dtype and source.merged(whole.value, target.name):
-        move, size = merged
+        merge, size = merged
         frame = replace(columns, imports=(), missing_imports=(), copied_bytes=size)
-        frame = finished(frame, writer.write([move.code]), writer)
-        shape, copies, why = move.form.shape, move.copies, move.why
+        frame = finished(frame, writer.write([merge.code]), writer)
+        shape, copies, why = merge.state.shape, merge.copies, merge.why
     elif target.table and (rows := _rows(parts)):
         bare = type(whole.value) is dict and all(map(_BARE.fullmatch, _patterns(parts)))
         if not _line_up(parts, target, bare):
@@ -200,29 +204,33 @@ def _as_frame(whole: Whole, parts: list[Part], columns: Conversion, request: Req
     return replace(frame, copies=copies, notes=notes, container="frame", shape=shape)
 
 
-def finished(found: Conversion, line: Line, writer: Writer) -> Conversion:
+def finished(conversion: Conversion, line: Line, writer: Writer) -> Conversion:
     """A suggestion with a line that goes on from its code."""
     return replace(
-        found,
+        conversion,
         code=line.code,
-        imports=_merged((found.imports, writer.imports(line))),
-        missing_imports=_merged((found.missing_imports, writer.imports(line, missing=True))),
+        imports=_merged((conversion.imports, writer.imports(line))),
+        missing_imports=_merged((conversion.missing_imports, writer.imports(line, missing=True))),
     )
 
 
-def _rows(parts: list[Part]) -> int | None:
+def _rows(parts: list[ConvertedMember]) -> int | None:
     """The length of the parts, if they are columns of one length, each with a name of its own."""
     shapes = {p.best.shape if p.best and p.best.container != "frame" else None for p in parts}
     names = {str(part.step.key) for part in parts if part.step.kind == "item"}
-    coords = any(part.found.library == "xarray" for part in parts)
+    coords = any(part.descriptor.library == "xarray" for part in parts)
     shape = shapes.pop() if len(shapes) == 1 and len(names) == len(parts) and not coords else None
     return shape[0] if shape and len(shape) == 1 and isinstance(shape[0], int) else None
 
 
-def _line_up(parts: list[Part], target: Converter, bare: bool) -> bool:
+def _line_up(parts: list[ConvertedMember], target: Converter, bare: bool) -> bool:
     """Whether pairing the columns by position agrees with the labels of those that have any."""
     for library in goals.libraries().values():
-        own = [p for p in parts if p.found.library == library.name and p.found.kind == "series"]
+        own = [
+            p
+            for p in parts
+            if p.descriptor.library == library.name and p.descriptor.kind == "series"
+        ]
         if library.aligned and own:
             columns = [part.value for part in own]
             # A column that is built anew counts from 0, and the target would align the rest to it.
@@ -234,7 +242,7 @@ def _line_up(parts: list[Part], target: Converter, bare: bool) -> bool:
     return True
 
 
-def by_column(whole: Whole) -> Job[Conversion | None]:
+def by_column(whole: Container) -> Job[Conversion | None]:
     """A dict of the columns that convert with no loss."""
     if not 1 < paths.count_children(whole.value) <= min(MAX_COLUMNS, whole.room):
         return None

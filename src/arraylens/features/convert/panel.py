@@ -77,21 +77,23 @@ class Savings(Record, frozen=True):
 
 def destinations(context: Context, path: str) -> Destinations:
     """Where the value at a path can go. NumPy comes first, or torch for its arrays and frames."""
-    found = row_for(context.value(path), path)
-    if found.kind == "mapping":  # its first array stands for them all
-        found = next(filter(_has_elements, _members(context.value(path))), found)
+    descriptor = row_for(context.value(path), path)
+    if descriptor.kind == "mapping":  # its first array stands for them all
+        descriptor = next(filter(_has_elements, _members(context.value(path))), descriptor)
     try:
-        source = goals.library_of(found)
+        source = goals.library_of(descriptor)
     except InputError as error:
         return Destinations((), reason=str(error))
     reached = (*goals.targets(), *([] if source.is_target else [source]))
     installed = [library for library in reached if goals.is_installed(library.name)]
     installed.sort(key=lambda library: (*_FIRST, library.name).index(library.name))
     others = [library for library in installed if library is not source]
-    if found.kind == "frame":
+    if descriptor.kind == "frame":
         others.sort(key=lambda library: library.name != "torch")
     first = next((library for library in others if library.name in sys.modules), installed[0])
-    return Destinations(tuple(_destination(library, found) for library in installed), first.word)
+    return Destinations(
+        tuple(_destination(library, descriptor) for library in installed), first.word
+    )
 
 
 def _members(mapping: object) -> Iterator[Descriptor]:
@@ -99,22 +101,22 @@ def _members(mapping: object) -> Iterator[Descriptor]:
     queue = [mapping]
     for inner in itertools.islice(queue, _MAPPINGS_SEARCHED):
         for _, member in paths.children(inner, 0, _KEYS_SEARCHED):
-            found = row_for(member, "x")
-            if found.kind == "mapping":
+            descriptor = row_for(member, "x")
+            if descriptor.kind == "mapping":
                 queue.append(member)
             else:
-                yield found
+                yield descriptor
 
 
-def _has_elements(found: Descriptor) -> bool:
+def _has_elements(descriptor: Descriptor) -> bool:
     """Whether it is an array, a frame, or a list that holds more than text and objects."""
-    if found.kind != "sequence":
-        return found.kind in ("array", "series", "index", "frame")
-    return bool(found.totals or (found.dtype and is_number(found.dtype)))
+    if descriptor.kind != "sequence":
+        return descriptor.kind in ("array", "series", "index", "frame")
+    return bool(descriptor.totals or (descriptor.dtype and is_number(descriptor.dtype)))
 
 
-def _destination(library: Converter, found: Descriptor) -> Destination:
-    axes = found.ndim or 0
+def _destination(library: Converter, descriptor: Descriptor) -> Destination:
+    axes = descriptor.ndim or 0
     orders = (o for o in library.orders if (axes in (4, 5) if o == "channels_last" else axes > 1))
     return Destination(
         library.word,
@@ -145,21 +147,25 @@ def suggest(
     return Suggestions(tuple(shown), offer.reason, offer.pitfall, offer.unread)
 
 
-def _suggestion(found: Conversion, pitfall: Pitfall | None) -> Suggestion:
+def _suggestion(conversion: Conversion, pitfall: Pitfall | None) -> Suggestion:
     return Suggestion(
-        found.cell, summary(found), found.losses, found.steps, remarks(found, pitfall)
+        conversion.cell,
+        summary(conversion),
+        conversion.losses,
+        conversion.steps,
+        remarks(conversion, pitfall),
     )
 
 
 def savings(context: Context, path: str, read: bool = False) -> Job[Savings]:
     """What would make the value at a path smaller or quicker."""
     value = context.value(path)
-    found = row_for(value, path)
-    findings = layout_advice(value, found, path)
-    if can_shrink(found) and (read or _is_small(value)):
-        smaller = yield from shrinking(value, found, path, context.namespace)
+    descriptor = row_for(value, path)
+    findings = layout_advice(value, descriptor, path)
+    if can_shrink(descriptor) and (read or _is_small(value)):
+        smaller = yield from shrinking(value, descriptor, path, context.namespace)
         return Savings((*filter(None, [smaller]), *findings), False)
-    return Savings(tuple(findings), can_shrink(found))
+    return Savings(tuple(findings), can_shrink(descriptor))
 
 
 def _is_small(value: object) -> bool:
@@ -168,13 +174,15 @@ def _is_small(value: object) -> bool:
 
 def _elements(value: object, depth: int = 3) -> float:
     """About how many a value has, or infinity if they are not in the host's memory."""
-    found = row_for(value, "x")
-    if found.device not in ("cpu", None) or {"memory-mapped", "lazy"} & {*found.flags}:
+    descriptor = row_for(value, "x")
+    if descriptor.device not in ("cpu", None) or {"memory-mapped", "lazy"} & {*descriptor.flags}:
         return math.inf
-    size: float = found.size or found.nbytes or found.length or 0  # each takes a byte or more
-    if found.kind in ("mapping", "sequence") and not found.size and depth:
+    size: float = (
+        descriptor.size or descriptor.nbytes or descriptor.length or 0
+    )  # each takes a byte or more
+    if descriptor.kind in ("mapping", "sequence") and not descriptor.size and depth:
         first = [_elements(m, depth - 1) for _, m in paths.children(value, 0, _MEMBERS_WEIGHED)]
-        size = max(size, (found.length or 0) * sum(first) / max(len(first), 1))
+        size = max(size, (descriptor.length or 0) * sum(first) / max(len(first), 1))
     return size
 
 

@@ -9,9 +9,9 @@ from arraylens.core.dtype.base import INEXACT_KINDS
 from arraylens.core.job import Job
 from arraylens.features.convert import losses
 from arraylens.features.convert.losses import Loss, Subject
-from arraylens.features.convert.planner import Route, routes, trap_for
+from arraylens.features.convert.planner import Route, known_pitfall, routes
 from arraylens.libraries.common.convert.fallbacks import contains, is_number
-from arraylens.libraries.common.convert.state import Form
+from arraylens.libraries.common.convert.state import ValueState
 from arraylens.libraries.common.convert.steps import Goal
 
 MAX_SUGGESTIONS = 4
@@ -29,48 +29,48 @@ class Verdict(NamedTuple):
 
 
 @dataclass(slots=True)
-class Case:
-    """A value's form and goal, with what reading it has shown.
+class Plan:
+    """A value's state and goal, with what reading it has shown.
 
     `nans` is whether some NaN is a value, and not a gap.
     """
 
-    form: Form
+    state: ValueState
     goal: Goal
     losses: dict[DType, Loss] = field(default_factory=dict)
     nans: bool | None = None
 
-    def of_row(self) -> "Case | None":
+    def of_row(self) -> "Plan | None":
         """The case of each of the ragged rows, which an array library can take only one by one."""
-        rows = self.form.inner or self.form
+        rows = self.state.inner or self.state
         if not (rows.longest and rows.shape and self.goal.wants_array):
             return None
-        row = rows.row or rows.but(longest=0).minus("ragged")
-        row = row.but(shape=(None, *rows.shape[2:]))
+        row = rows.row or rows.replace(longest=0).minus("ragged")
+        row = row.replace(shape=(None, *rows.shape[2:]))
         goal = self.goal._replace(encodes=False)  # each row would get codes of its own
-        return None if row.holder == "stack" else Case(row, goal, self.losses, self.nans)
+        return None if row.holder == "stack" else Plan(row, goal, self.losses, self.nans)
 
     def routes(self) -> list[Route]:
         """The routes, given what is known."""
-        return routes(self.form, self.goal)
+        return routes(self.state, self.goal)
 
     def reading(self, value: object) -> Job[list[Route]]:
         """The routes, once the elements have been read for all that they hang on."""
-        subject = Subject(value, self.form, self.goal.source)
-        if self.form.has("unread"):
+        subject = Subject(value, self.state, self.goal.source)
+        if self.state.has("unread"):
             missing = yield from losses.finding_missing(subject)
-            self.form = self.form.minus("unread", "missing").plus_those(missing=missing)
-        form, asked = self.form, self.goal.dtype
-        if asked and is_number(asked) and form.numeric and not contains(asked, form.dtypes):
+            self.state = self.state.minus("unread", "missing").plus_those(missing=missing)
+        state, asked = self.state, self.goal.dtype
+        if asked and is_number(asked) and state.numeric and not contains(asked, state.dtypes):
             yield from self._checking(subject, [asked])  # every route ends in it
-        trap, known = trap_for(form, self.goal), None
+        pitfall, known = known_pitfall(state, self.goal), None
         while known != self.goal.changes:
-            known, found, row = self.goal.changes, self.routes(), self.of_row()
-            casts = [d for route in found + (row.routes() if row else []) for d in route.casts]
-            yield from self._checking(subject, filter(None, (*casts, trap and trap.through)))
-        if any(map(self._conflates, found)):
+            known, routes, row = self.goal.changes, self.routes(), self.of_row()
+            casts = [d for route in routes + (row.routes() if row else []) for d in route.casts]
+            yield from self._checking(subject, filter(None, (*casts, pitfall and pitfall.through)))
+        if any(map(self._conflates, routes)):
             self.nans = yield from losses.finding_nan(subject)
-        return found
+        return routes
 
     def _checking(self, subject: Subject, dtypes: Iterable[DType]) -> Job[None]:
         if pending := set(dtypes) - self.losses.keys():
@@ -83,18 +83,18 @@ class Case:
 
     def _conflates(self, route: Route) -> bool:
         """Whether a route puts NaN for missing values where NaN may be a value already."""
-        if not route.form.has("as-nan") or self.goal.source.nan_is_missing:
+        if not route.state.has("as-nan") or self.goal.source.nan_is_missing:
             return False
-        return bool((self.form.inner or self.form).kinds & {*INEXACT_KINDS})
+        return bool((self.state.inner or self.state).kinds & {*INEXACT_KINDS})
 
     def verdict(self, route: Route) -> Verdict:
         """What a route does to the values."""
-        sure = [move.loses for move in route.moves if move.loses]
-        unsure = [move.may_lose for move in route.moves if move.may_lose]
+        sure = [step.loses for step in route.steps if step.loses]
+        unsure = [step.may_lose for step in route.steps if step.may_lose]
         read = [self.losses[dtype] for dtype in route.casts if dtype in self.losses]
         if (worst := max(read, key=lambda loss: loss.changed, default=None)) and worst.changed:
             sure.append(f"{worst.dtype} {worst}.")
-        if self.form.has("sampled") and route.moves:
+        if self.state.has("sampled") and route.steps:
             unsure.append("Only a sample of the items was read, and the others may differ.")
         elif len(read) < len(route.casts):
             unsure.append(f"{route.casts[-1]} may change some values; they were not read.")
@@ -114,12 +114,14 @@ class Case:
             return []
         chosen = list(best.values())
         first, (exact, _) = chosen[0]
-        if exact and OBJECT not in first.form.dtypes:
+        if exact and OBJECT not in first.state.dtypes:
             chosen = [pair for pair in chosen if self.goal.changes.isdisjoint(pair[0].casts)]
         if exact is not False and self._shares(first):
             apart = self.goal._replace(refuses={**self.goal.refuses, "shared": _OWN_COPY})
-            twins = (r for r in routes(self.form, apart) if r.outcome == first.outcome and r.copies)
-            chosen += self._ranked(twins)[:1]
+            copying = (
+                r for r in routes(self.state, apart) if r.outcome == first.outcome and r.copies
+            )
+            chosen += self._ranked(copying)[:1]
         return sorted(chosen, key=_rank)[:MAX_SUGGESTIONS]
 
     def _ranked(self, options: Iterable[Route]) -> list[tuple[Route, Verdict]]:
@@ -129,12 +131,12 @@ class Case:
         """Whether a write to a route's result, or to its source, might reach the other."""
         goal = self.goal
         viewed = route.copies is False or (route.copies is None and goal.wants_array)
-        writable = goal.target.mutable or self.form.library == "numpy"
-        return bool(route.moves) and viewed and writable
+        writable = goal.target.mutable or self.state.library == "numpy"
+        return bool(route.steps) and viewed and writable
 
 
 def _rank(judged: tuple[Route, Verdict]) -> tuple[int, bool, int, bool, int]:
     route, verdict = judged
-    alters = sum(bool(move.loses or move.may_lose) for move in route.moves)
-    boxed = OBJECT in route.form.dtypes
+    alters = sum(bool(step.loses or step.may_lose) for step in route.steps)
+    boxed = OBJECT in route.state.dtypes
     return RANKS[verdict.exact], route.copies is not False, alters, boxed, route.cost

@@ -34,32 +34,36 @@ class _Smaller(NamedTuple):
     gaps: bool = False
 
 
-def layout_advice(value: object, found: Descriptor, name: str) -> list[Finding]:
+def layout_advice(value: object, descriptor: Descriptor, name: str) -> list[Finding]:
     """A copy that frees a large buffer, or else a contiguous one. No element is read."""
-    freeing = [f for f in found.findings if f.code == "holds-large-buffer" and f.fix]
+    freeing = [f for f in descriptor.findings if f.code == "holds-large-buffer" and f.fix]
     if freeing:
         return [Finding(f.code, f"{f.message} A copy lets that go.", f.fix) for f in freeing]
-    note = flattening(value, found, name)
+    note = flattening(value, descriptor, name)
     if note is None:
         return []
     return [Finding(note.code, f"{note.message} A contiguous copy pays that once.", note.fix)]
 
 
-def can_shrink(found: Descriptor) -> bool:
+def can_shrink(descriptor: Descriptor) -> bool:
     """Whether reading a value might show a smaller dtype for it."""
-    held = found.kind in ("array", "series", "frame") and found.library != "builtins"
-    held = held and "lazy" not in found.flags  # a saving is of memory that it does not take
-    stored = found.held_bytes if any("sparse" in flag for flag in found.flags) else found.nbytes
-    return held and (stored or 0) > WORTH_BYTES and not found.requires_grad
+    held = descriptor.kind in ("array", "series", "frame") and descriptor.library != "builtins"
+    held = held and "lazy" not in descriptor.flags  # a saving is of memory that it does not take
+    stored = (
+        descriptor.held_bytes
+        if any("sparse" in flag for flag in descriptor.flags)
+        else descriptor.nbytes
+    )
+    return held and (stored or 0) > WORTH_BYTES and not descriptor.requires_grad
 
 
 def shrinking(
-    value: object, found: Descriptor, name: str, namespace: Mapping[str, object]
+    value: object, descriptor: Descriptor, name: str, namespace: Mapping[str, object]
 ) -> Job[Finding | None]:
     """A narrower dtype or a categorical that holds every value, for the whole or for columns."""
-    library = library_of(found)
-    if found.kind == "frame":
-        return (yield from _shrinking_columns(value, found, Writer(name, namespace)))
+    library = library_of(descriptor)
+    if descriptor.kind == "frame":
+        return (yield from _shrinking_columns(value, descriptor, Writer(name, namespace)))
     smaller = yield from _smaller(value, library.tabular)
     if smaller is None or smaller.saved < WORTH_BYTES:
         return None
@@ -70,13 +74,15 @@ def shrinking(
     return _finding(subject, [smaller], name, offer[0].code, offer[0].missing_imports)
 
 
-def _shrinking_columns(frame: object, found: Descriptor, writer: Writer) -> Job[Finding | None]:
+def _shrinking_columns(
+    frame: object, descriptor: Descriptor, writer: Writer
+) -> Job[Finding | None]:
     count, chosen = min(paths.count_children(frame), MAX_COLUMNS), {}
     for number, (step, column) in enumerate(paths.children(frame, 0, count)):
         by_name = step.kind == "item" and step.title is None
         if by_name and (smaller := (yield from portion(_smaller(column, True), number, count))):
             chosen[repr(step.key)] = describe(column).dtype, smaller
-    recast = library_of(found).recast
+    recast = library_of(descriptor).recast
     if not recast or sum(smaller.saved for _, smaller in chosen.values()) < WORTH_BYTES:
         return None
     columns = [
@@ -103,14 +109,14 @@ def _finding(
 
 
 def _smaller(column: object, categories: bool) -> Job[_Smaller | None]:
-    found = row_for(column, "x")
+    descriptor = row_for(column, "x")
     try:
-        if found.dtype and is_number(found.dtype):
+        if descriptor.dtype and is_number(descriptor.dtype):
             stats = yield from scanning(column)
             if stats.narrowest and stats.saved_bytes:
                 return _Smaller(stats.narrowest, stats.saved_bytes, stats.missing_count > 0)
-        elif categories and found.dtype and found.dtype.kind in ("string", "object"):
-            return (yield from _as_categories(column, found.nbytes or 0))
+        elif categories and descriptor.dtype and descriptor.dtype.kind in ("string", "object"):
+            return (yield from _as_categories(column, descriptor.nbytes or 0))
     except UnreadableError:
         pass
     return None

@@ -30,7 +30,11 @@ class Line(NamedTuple):
 @functools.cache
 def _paths() -> dict[str, str]:
     """The modules that templates name, by their usual aliases."""
-    return {usual: path for found in libraries().values() for usual, path in found.modules.items()}
+    return {
+        usual: path
+        for converter in libraries().values()
+        for usual, path in converter.modules.items()
+    }
 
 
 def _operand(name: str) -> tuple[Line, set[str]]:

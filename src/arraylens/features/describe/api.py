@@ -29,18 +29,18 @@ def row_for(
     """
     try:
         adapter = adapter_for(type(value))
-        found = _describe(value, adapter, name, thorough)
+        descriptor = _describe(value, adapter, name, thorough)
         text = adapter.preview if preview else None
-        return replace(found, preview=text(value) or None) if text else found
+        return replace(descriptor, preview=text(value) or None) if text else descriptor
     except Exception as error:
         return Descriptor("error", type_name(value), error=one_line(error))
 
 
 def _describe(value: object, adapter: Adapter, name: str, thorough: bool) -> Descriptor:
-    found = adapter.describe(value, thorough)
-    findings = findings_for(found, name, adapter.advice)
-    if not findings or found is value:  # a descriptor passes through
-        return found
+    descriptor = adapter.describe(value, thorough)
+    findings = findings_for(descriptor, name, adapter.advice)
+    if not findings or descriptor is value:  # a descriptor passes through
+        return descriptor
     codes = {finding.code for finding in findings}
-    own = tuple(finding for finding in found.findings if finding.code not in codes)
-    return replace(found, findings=own + findings)
+    own = tuple(finding for finding in descriptor.findings if finding.code not in codes)
+    return replace(descriptor, findings=own + findings)

@@ -18,13 +18,13 @@ LOGGED_LOSSES = 10
 
 def findings_for(value: Descriptor, name: str, advice: Advice) -> tuple[Finding, ...]:
     """The findings for a descriptor, with fixes from its library's templates."""
-    found: tuple[Finding, ...] = ()
+    findings: tuple[Finding, ...] = ()
     for code, message, remedy in _problems(value):
-        mended = advised(advice, remedy, value, name)
+        fixed = advised(advice, remedy, value, name)
         # Only a variable is sure to take an assignment; a member may be in a tuple.
-        fix = f"{name} = {mended}" if mended and is_name(name) else mended
-        found += (Finding(code, message, fix),)
-    return found
+        fix = f"{name} = {fixed}" if fixed and is_name(name) else fixed
+        findings += (Finding(code, message, fix),)
+    return findings
 
 
 def _problems(value: Descriptor) -> Iterator[tuple[str, str, str]]:
@@ -80,13 +80,13 @@ def _splits(model: Descriptor) -> Iterator[tuple[str, str, str]]:
         yield "mixed-dtypes", f"Its tensors mix {' and '.join(floats)}.", ""
 
 
-def flattening(value: object, found: Descriptor, name: str) -> Finding | None:
+def flattening(value: object, descriptor: Descriptor, name: str) -> Finding | None:
     """What flattening costs, when it cannot give a view."""
-    fix = advised(adapter_for(type(value)).advice, "contiguous", found, name)
-    if not fix or found.strides is None or found.lengths is None or not found.nbytes:
+    fix = advised(adapter_for(type(value)).advice, "contiguous", descriptor, name)
+    if not fix or descriptor.strides is None or descriptor.lengths is None or not descriptor.nbytes:
         return None
-    if flattens_in_place(found.lengths, found.strides):
+    if flattens_in_place(descriptor.lengths, descriptor.strides):
         return None
-    message = f".reshape(-1) copies {bytes_text(found.nbytes)}."
-    refusal = ".view(-1) fails; " if found.library == "torch" else ""
+    message = f".reshape(-1) copies {bytes_text(descriptor.nbytes)}."
+    refusal = ".view(-1) fails; " if descriptor.library == "torch" else ""
     return Finding("flatten-copies", refusal + message, fix)

@@ -60,9 +60,9 @@ def tables(value: Descriptor) -> Iterator[Block]:
             yield Text(f"Each record has {bytes_text(padding)} of padding.", "muted")
 
 
-def findings(found: Iterable[Finding]) -> Iterator[Block]:
+def findings(findings: Iterable[Finding]) -> Iterator[Block]:
     """Each finding's sentence, and under it its code."""
-    for finding in found:
+    for finding in findings:
         yield Text(finding.message, "warning")
         if finding.fix:
             yield Code(finding.fix)

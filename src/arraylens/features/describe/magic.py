@@ -16,7 +16,7 @@ from arraylens.features.describe.summary import devices
 from arraylens.features.describe.watcher import Watcher
 from arraylens.shell import paths
 from arraylens.shell.namespace import Namespace
-from arraylens.shell.options import Invocation, Mode, Option
+from arraylens.shell.options import MagicCall, Mode, Option
 from arraylens.shell.privacy.names import Names
 
 MAX_MEMBERS_SHOWN = 20
@@ -43,15 +43,17 @@ def listing_of(namespace: Namespace, everything: bool) -> Iterator[Block]:
 def card_of(value: object, target: str) -> Iterator[Block]:
     """The card of the value at the path `target`, with its first members."""
     names = Names(target)
-    found = redact.descriptor(row_for(value, target, thorough=True), names)
-    if found.kind == "dtype" and found.dtype:
-        yield from dtype_card(found.dtype)
+    descriptor = redact.descriptor(row_for(value, target, thorough=True), names)
+    if descriptor.kind == "dtype" and descriptor.dtype:
+        yield from dtype_card(descriptor.dtype)
         return
-    yield from card(found, target)
-    if note := flattening(value, found, target):
+    yield from card(descriptor, target)
+    if note := flattening(value, descriptor, target):
         yield from (Text(note.message), Code(note.fix or ""))
-    if found.kind != "frame" and (found.totals or found.kind in ("object", "mapping", "record")):
-        yield from _members(value, target, names, everything=bool(found.totals))
+    if descriptor.kind != "frame" and (
+        descriptor.totals or descriptor.kind in ("object", "mapping", "record")
+    ):
+        yield from _members(value, target, names, everything=bool(descriptor.totals))
 
 
 def _members(value: object, path: str, names: Names, everything: bool) -> Iterator[Block]:
@@ -59,7 +61,11 @@ def _members(value: object, path: str, names: Names, everything: bool) -> Iterat
     page = paths.children(value, 0, MAX_MEMBERS_SHOWN if everything else MAX_MEMBERS_SEARCHED)
     shown = ((step.code(path), child) for step, child in names.children(value, page))
     rows = [(inner, redact.descriptor(row_for(child, inner), names)) for inner, child in shown]
-    rows = rows if everything else [(name, found) for name, found in rows if _has_numbers(found)]
+    rows = (
+        rows
+        if everything
+        else [(name, descriptor) for name, descriptor in rows if _has_numbers(descriptor)]
+    )
     if rows:
         yield table(dict(rows[:MAX_MEMBERS_SHOWN]))
         count = paths.count_children(value) if everything else len(rows)
@@ -67,25 +73,27 @@ def _members(value: object, path: str, names: Names, everything: bool) -> Iterat
             yield Text(f"And {unlisted:,} more.", "muted")
 
 
-def _has_numbers(found: Descriptor) -> bool:
-    numeric = found.dtype is not None and found.dtype.is_number
-    return holds_arrays(found) or (numeric and bool(found.length))
+def _has_numbers(descriptor: Descriptor) -> bool:
+    numeric = descriptor.dtype is not None and descriptor.dtype.is_number
+    return holds_arrays(descriptor) or (numeric and bool(descriptor.length))
 
 
 DECLARE = Option(("--declare",), "Write it as an assert, an annotation, or for DaCe or ONNX.")
 
 
-def declare(invocation: Invocation) -> Document:
+def declare(call: MagicCall) -> Document:
     """The forms that suit each target."""
-    if not invocation.targets:
+    if not call.targets:
         raise InputError("--declare needs the name of an array.")
     blocks: list[Block] = []
-    for target in invocation.targets:
-        found = describe(paths.resolve(target, invocation.namespace))
-        if redact.fields(found) != found:
+    for target in call.targets:
+        descriptor = describe(paths.resolve(target, call.namespace))
+        if redact.fields(descriptor) != descriptor:
             raise InputError(f"The dtype of {target} spells out values. Declare it in the panel.")
-        if not (forms := declarations(found, target)):
-            raise InputError(f"{target} ({found.type_name}) is no array with a shape to declare.")
+        if not (forms := declarations(descriptor, target)):
+            raise InputError(
+                f"{target} ({descriptor.type_name}) is no array with a shape to declare."
+            )
         blocks += Heading(target), *listing(forms)
     return Document(tuple(blocks))
 

@@ -29,11 +29,11 @@ class Page(Record, frozen=True):
 def details(context: Context, path: str) -> Details:
     """Describe the value at a path, to its last member."""
     value = context.value(path)
-    found = row_for(value, path, thorough=True, preview=True)
-    members = 0 if found.error else paths.count_children(value)
+    descriptor = row_for(value, path, thorough=True, preview=True)
+    members = 0 if descriptor.error else paths.count_children(value)
     return replace(
-        details_of(path, path, found, members),
-        flattening=flattening(value, found, path),
+        details_of(path, path, descriptor, members),
+        flattening=flattening(value, descriptor, path),
         history=context.history.of(path),
     )
 
@@ -62,10 +62,10 @@ class Declarations(Record, frozen=True):
 
 def dtype(context: Context, path: str) -> Document:
     """The card of the dtype of the value at a path."""
-    found = describe(context.value(path)).dtype
-    if found is None:
+    dtype = describe(context.value(path)).dtype
+    if dtype is None:
         raise InputError(f"{path} has no dtype.")
-    return Document((Text(found.description), *sections(found)))
+    return Document((Text(dtype.description), *sections(dtype)))
 
 
 def declare(context: Context, path: str) -> Declarations:

@@ -32,16 +32,20 @@ class Details(Record, frozen=True):
     history: tuple[Event, ...] = ()
 
 
-def row(label: str, path: str, found: Descriptor, *, in_frame: bool = False) -> Row:
+def row(label: str, path: str, descriptor: Descriptor, *, in_frame: bool = False) -> Row:
     """The row for a descriptor. A column's does not repeat what its frame's says."""
-    words = summary.summary(found, in_frame=in_frame), summary.size(found), summary.tags(found)
-    return Row(label, path, found, *words, found.is_data)
+    words = (
+        summary.summary(descriptor, in_frame=in_frame),
+        summary.size(descriptor),
+        summary.tags(descriptor),
+    )
+    return Row(label, path, descriptor, *words, descriptor.is_data)
 
 
 def details_of(
-    label: str, path: str, found: Descriptor, members: int, *, in_frame: bool = False
+    label: str, path: str, descriptor: Descriptor, members: int, *, in_frame: bool = False
 ) -> Details:
     """What an open row shows, as far as the descriptor alone can tell."""
-    strides, unit = summary.strides(found) or ((), "bytes")
-    blocks = (Facts(tuple(facts(found))), *tables(found))
-    return Details(row(label, path, found, in_frame=in_frame), blocks, members, strides, unit)
+    strides, unit = summary.strides(descriptor) or ((), "bytes")
+    blocks = (Facts(tuple(facts(descriptor))), *tables(descriptor))
+    return Details(row(label, path, descriptor, in_frame=in_frame), blocks, members, strides, unit)

@@ -71,9 +71,9 @@ class Secrets:
                 self._add(step.label, stand_in.key.format(inner))
                 if step.kind == "nth":  # a date, say, is written without quotes
                     self.spellings[step.label] = stand_in.key.format(inner)
-            if adapter_for(type(member)).extents:
-                found = row_for(member, inner)
-                dtypes = (found.dtype, *(total.dtype for total in found.totals))
+            if adapter_for(type(member)).allocations:
+                descriptor = row_for(member, inner)
+                dtypes = (descriptor.dtype, *(total.dtype for total in descriptor.totals))
                 nested = (one for one in dtypes if one and one.kind in NESTED_KINDS)
                 self.spellings |= {
                     str(d): str(dtype_fields(d)) for d in nested if d != dtype_fields(d)
@@ -167,7 +167,7 @@ def _is_numbers(value: Any) -> bool:
 def _is_plain(value: object) -> bool:
     """Whether a value is a number, or an array that has no members, fields or labels."""
     adapter = adapter_for(type(value))
-    if adapter.library in ("numpy", "torch", "jax", "cupy") and adapter.extents:
+    if adapter.library in ("numpy", "torch", "jax", "cupy") and adapter.allocations:
         dtype = adapter.describe(value, False).dtype
         return dtype is not None and dtype.is_number
     return id(type(value)) in _NUMBERS

@@ -1,8 +1,8 @@
 """A descriptor in a few words: what a row of the panel or of a table says."""
 
+from arraylens.core.allocation import MAPPED, Held
 from arraylens.core.descriptor import Descriptor, Total, count_dtypes
 from arraylens.core.document import Fact
-from arraylens.core.extent import MAPPED, Held
 from arraylens.core.text import bytes_text, clip, count_text, tuple_text
 
 _DTYPES_NAMED = 3

@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
+from arraylens.core.allocation import MAPPED, Allocation, Held, bytes_by_device
 from arraylens.core.collector import collector_paused
 from arraylens.core.descriptor import Changes, Descriptor
 from arraylens.core.errors import one_line
-from arraylens.core.extent import MAPPED, Extent, Held, bytes_by_device
 from arraylens.core.mapped_files import MappedFiles
 from arraylens.core.pages import maps_listed_once
 from arraylens.features.describe.api import row_for
@@ -20,7 +20,7 @@ CHECKED_BYTES = 16 * 2**20
 class _Seen(Struct, gc=False):
     fingerprint: object
     descriptor: Descriptor
-    extents: list[Extent]
+    allocations: list[Allocation]
 
 
 class Watcher:
@@ -45,8 +45,8 @@ class Watcher:
                 before = seen.get(name)
                 # An error may pass, as when another thread was resizing a container.
                 if before is None or before.fingerprint != fingerprint or before.descriptor.error:
-                    found = row_for(value, name, preview=True)
-                    now = _Seen(fingerprint, found, _extents(value, files))
+                    descriptor = row_for(value, name, preview=True)
+                    now = _Seen(fingerprint, descriptor, _allocations(value, files))
                     if now != before:
                         fresh[name] = now
         added = {name: now.descriptor for name, now in fresh.items() if name not in seen}
@@ -54,7 +54,7 @@ class Watcher:
         any_gone = len(seen) + len(added) > len(variables)
         removed = tuple(name for name in seen if name not in variables) if any_gone else ()
         touched = (*fresh.values(), *(seen[name] for name in (*changed, *removed)))
-        if any(one.extents for one in touched):
+        if any(one.allocations for one in touched):
             self._held = None
         if touched:
             # One assignment, so that an interrupt loses no change.
@@ -75,8 +75,8 @@ class Watcher:
             cut_short = (
                 one for one in every if one.descriptor.sampled and not one.descriptor.totals
             )
-            sampled = {extent.device for one in cut_short for extent in one.extents}
-            nbytes = bytes_by_device(extent for one in every for extent in one.extents)
+            sampled = {allocation.device for one in cut_short for allocation in one.allocations}
+            nbytes = bytes_by_device(allocation for one in every for allocation in one.allocations)
             mapped = nbytes.pop(MAPPED, 0)
             self._held = Held(nbytes, mapped, sampled)
         return self._held
@@ -93,13 +93,13 @@ def _fingerprint(value: object) -> object:
         return id(value), one_line(error)
 
 
-def _extents(value: object, files: MappedFiles) -> list[Extent]:
+def _allocations(value: object, files: MappedFiles) -> list[Allocation]:
     try:
-        extents = sample_members.extents(value, adapter_for(type(value)))
+        allocations = sample_members.allocations(value, adapter_for(type(value)))
     except Exception:  # the value's row names the error
         return []
-    large = sum([extent.nbytes for extent in extents]) >= CHECKED_BYTES
+    large = sum([allocation.nbytes for allocation in allocations]) >= CHECKED_BYTES
     return [
         e._replace(device=MAPPED) if e.role == "file" or (large and files.back([e])) else e
-        for e in extents
+        for e in allocations
     ]

@@ -24,7 +24,7 @@ from arraylens.features.explain.causes import evident_cause
 from arraylens.features.explain.evaluate import Evaluation
 from arraylens.features.explain.explanation import descriptor_of
 from arraylens.features.explain.fixes import candidates as fixes
-from arraylens.features.explain.fixes.verify import checked_fixes, cures_for
+from arraylens.features.explain.fixes.verify import checked_fixes, verified_rewrites
 from arraylens.features.explain.outcome import Outcome, walk
 from arraylens.features.explain.terms import is_array
 from arraylens.libraries.common.introspect import MISSING
@@ -58,15 +58,17 @@ def diagnose(
     raised = Raised(type(error).__name__, first_line(error))
     place = f"line {user.line}" + f" of {user.function}" * (user.function != "<module>")
     bare = Diagnosis(raised, place, clip(user.statement, 400), user.source, {})
-    found = yield from _search(bare, user, entries[own[-1] + 1 :][-MAX_FRAMES:], trace)
-    return found and replace(found, traceable=not (trace or found.fixes) and _calls_model(user))
+    diagnosis = yield from _search(bare, user, entries[own[-1] + 1 :][-MAX_FRAMES:], trace)
+    return diagnosis and replace(
+        diagnosis, traceable=not (trace or diagnosis.fixes) and _calls_model(user)
+    )
 
 
 def _search(
-    found: Diagnosis, user: Site, frames: list[TracebackType], trace: bool
+    diagnosis: Diagnosis, user: Site, frames: list[TracebackType], trace: bool
 ) -> Job[Diagnosis | None]:
     """Complete a diagnosis from the user's line, or else from the library's frames below it."""
-    raised = found.error
+    raised = diagnosis.error
     sites: list[Site] = []
     for site in itertools.chain([user], map(site_of, reversed(frames))):
         yield len(sites) / (len(frames) + 1)
@@ -77,11 +79,11 @@ def _search(
             outcome = walk(site.source, site.namespace)
             yield len(sites) / (len(frames) + 1)
             if outcome.error and outcome.error.type == raised.type and outcome.culprit:
-                return _reproduced(found, outcome, user, site, trace)
+                return _reproduced(diagnosis, outcome, user, site, trace)
     if _ABOUT_ARRAYS.search(raised.message):
         for site in (*sites[1:], user):
             if operands := _operands(site):
-                return _observed(found, operands, user, site, trace)
+                return _observed(diagnosis, operands, user, site, trace)
     return None
 
 
@@ -92,44 +94,46 @@ def _calls_model(user: Site) -> bool:
     return False
 
 
-def _at(found: Diagnosis, user: Site, site: Site, operands: list[Term]) -> Diagnosis:
+def _at(diagnosis: Diagnosis, user: Site, site: Site, operands: list[Term]) -> Diagnosis:
     described = {clip(term.source): descriptor_of(term) for term in operands[:8]}
     inside = None if site is user else site.function
-    return replace(found, operation=clip(site.source, 400), inside=inside, operands=described)
+    return replace(diagnosis, operation=clip(site.source, 400), inside=inside, operands=described)
 
 
 def _reproduced(
-    found: Diagnosis, outcome: Outcome, user: Site, site: Site, trace: bool
+    diagnosis: Diagnosis, outcome: Outcome, user: Site, site: Site, trace: bool
 ) -> Diagnosis:
     """The diagnosis when the stand-ins raise just what the real operands did."""
     assert outcome.culprit and outcome.error  # noqa: PT018
     call = outcome.culprit.call
     if site is user:
-        cures = [_in_statement(user, fix) for fix in checked_fixes(outcome)]
+        verified = [_in_statement(user, fix) for fix in checked_fixes(outcome)]
     else:
-        cures = list(_from_outside(user, outcome, trace))
+        verified = list(_from_outside(user, outcome, trace))
     return replace(
-        _at(found, user, site, call.arrays),
-        error=replace(found.error, cause=outcome.error.cause),
+        _at(diagnosis, user, site, call.arrays),
+        error=replace(diagnosis.error, cause=outcome.error.cause),
         drawing=drawing_for(call, None),
-        fixes=tuple(cures),
+        fixes=tuple(verified),
     )
 
 
 def _observed(
-    found: Diagnosis, operands: list[Term], user: Site, site: Site, trace: bool
+    diagnosis: Diagnosis, operands: list[Term], user: Site, site: Site, trace: bool
 ) -> Diagnosis:
     """The diagnosis of an operation that is not predicted: what its operands are, and no more."""
-    cause = evident_cause(operands, found.error.message)
-    cures = tuple(_from_outside(user, None, trace))
+    cause = evident_cause(operands, diagnosis.error.message)
+    verified = tuple(_from_outside(user, None, trace))
     return replace(
-        _at(found, user, site, operands), error=replace(found.error, cause=cause), fixes=cures
+        _at(diagnosis, user, site, operands),
+        error=replace(diagnosis.error, cause=cause),
+        fixes=verified,
     )
 
 
 def _parts(site: Site) -> tuple[Evaluation, list[Term]]:
     """The parts of a failing operation that can be read: its callee and arguments, or its sides."""
-    evaluation, found = Evaluation(site.source, site.namespace), []
+    evaluation, terms = Evaluation(site.source, site.namespace), []
     statement = ast.parse(site.source).body[0]
     node = statement.value if isinstance(statement, ast.Expr) else statement
     for child in ast.iter_child_nodes(node):
@@ -139,9 +143,9 @@ def _parts(site: Site) -> tuple[Evaluation, list[Term]]:
             with contextlib.suppress(InputError, UnpredictableError, WouldRaiseError):
                 term = evaluation.term(candidate)
                 is_array(term)
-                found.append(term)
+                terms.append(term)
                 break
-    return evaluation, found
+    return evaluation, terms
 
 
 def _operands(site: Site) -> list[Term]:
@@ -164,19 +168,20 @@ def _from_outside(user: Site, outcome: Outcome | None, trace: bool) -> Iterator[
     """
     evaluation, parts = _parts(user)
     arguments = [term for term in parts if term.library and not term.is_python]
-    cures = (
-        _passed_in(rewrite, arguments) for rewrite, _ in (cures_for(outcome) if outcome else ())
+    verified = (
+        _passed_in(rewrite, arguments)
+        for rewrite, _ in (verified_rewrites(outcome) if outcome else ())
     )
-    found = [
+    findings = [
         Finding(rewrite.code, rewrite.sentence, changed[1] + changed[0])
-        for rewrite in filter(None, cures)
+        for rewrite in filter(None, verified)
         if (changed := fixes.rewritten(evaluation, rewrite))
     ]
     with contextlib.suppress(InputError):
-        if not found and trace:
+        if not findings and trace:
             traced = walk(user.source, user.namespace, trace=True)
-            found += checked_fixes(traced) if traced.error else ()
-    return (_in_statement(user, fix) for fix in found[:2])
+            findings += checked_fixes(traced) if traced.error else ()
+    return (_in_statement(user, fix) for fix in findings[:2])
 
 
 def _passed_in(rewrite: fixes.Rewrite, arguments: list[Term]) -> fixes.Rewrite | None:
@@ -185,7 +190,11 @@ def _passed_in(rewrite: fixes.Rewrite, arguments: list[Term]) -> fixes.Rewrite |
     named = []
     for inner in rewrite.terms:
         outer = [term for term in arguments if term.value is inner.value is not MISSING]
-        if not outer and rewrite.code in _SURVIVE_THE_WAY and inner.found.type_name != "Parameter":
+        if (
+            not outer
+            and rewrite.code in _SURVIVE_THE_WAY
+            and inner.descriptor.type_name != "Parameter"
+        ):
             outer = [term for term in arguments if _gist(term) == _gist(inner)]
         if len(outer) != 1 or inner.node not in rewrite.edits:
             return None
@@ -195,4 +204,4 @@ def _passed_in(rewrite: fixes.Rewrite, arguments: list[Term]) -> fixes.Rewrite |
 
 
 def _gist(term: Term) -> object:
-    return term.library, term.dtype, term.found.device
+    return term.library, term.dtype, term.descriptor.device

@@ -7,20 +7,20 @@ from arraylens.features.errors.records import Diagnosis
 from arraylens.features.explain.layout import brief, error_text, fix_blocks
 
 
-def particulars(found: Diagnosis) -> Iterator[Block]:
+def particulars(diagnosis: Diagnosis) -> Iterator[Block]:
     """The cause and the fixes, and then the failing operation and its operands."""
-    if found.error.cause:
-        yield Text(found.error.cause)
-    if found.drawing:
-        yield Code(found.drawing, runs=False)
-    yield from fix_blocks(found.fixes)
-    if found.operation not in (found.code, found.code.partition(" = ")[2]):
-        inside = f" inside {found.inside}," if found.inside else ""
-        yield from (Text(f"It failed{inside} at:", "muted"), Code(found.operation, runs=False))
-    yield Facts(tuple(Fact(name, brief(value)) for name, value in found.operands.items()))
+    if diagnosis.error.cause:
+        yield Text(diagnosis.error.cause)
+    if diagnosis.drawing:
+        yield Code(diagnosis.drawing, runs=False)
+    yield from fix_blocks(diagnosis.fixes)
+    if diagnosis.operation not in (diagnosis.code, diagnosis.code.partition(" = ")[2]):
+        inside = f" inside {diagnosis.inside}," if diagnosis.inside else ""
+        yield from (Text(f"It failed{inside} at:", "muted"), Code(diagnosis.operation, runs=False))
+    yield Facts(tuple(Fact(name, brief(value)) for name, value in diagnosis.operands.items()))
 
 
-def card(found: Diagnosis) -> Iterator[Block]:
+def card(diagnosis: Diagnosis) -> Iterator[Block]:
     """The failing line and its error, and then the particulars."""
-    yield from (Heading(found.code, found.place), error_text(found.error))
-    yield from particulars(found)
+    yield from (Heading(diagnosis.code, diagnosis.place), error_text(diagnosis.error))
+    yield from particulars(diagnosis)

@@ -22,11 +22,13 @@ class FailedCell(Record, frozen=True):
 def failure(context: Context, trace: bool = False) -> Job[FailedCell]:
     """Why the last cell failed. `trace`, which can take seconds, is a button's."""
     error = last_error(just_now=True)
-    found = (yield from diagnosis_of(error, context.namespace, trace)) if error else None
-    if not found:
+    diagnosis = (yield from diagnosis_of(error, context.namespace, trace)) if error else None
+    if not diagnosis:
         return FailedCell()
-    blocks, raised = tuple(layout.particulars(found)), found.error
-    return FailedCell(raised.type, raised.message, found.place, found.code, blocks, found.traceable)
+    blocks, raised = tuple(layout.particulars(diagnosis)), diagnosis.error
+    return FailedCell(
+        raised.type, raised.message, diagnosis.place, diagnosis.code, blocks, diagnosis.traceable
+    )
 
 
 HANDLERS = (failure,)

@@ -18,17 +18,17 @@ _CODE_BEFORE = re.compile(r"(ufunc |dtype\(|attribute |argument (#\d+ )?|impleme
 _CODE_AFTER = (" object", " not implemented")
 
 
-def diagnosis(found: Diagnosis, namespace: Mapping[str, object]) -> Diagnosis:
+def diagnosis(diagnosis: Diagnosis, namespace: Mapping[str, object]) -> Diagnosis:
     """The same for a real error, whose message may quote any cell."""
-    secrets = Secrets(found.code)
+    secrets = Secrets(diagnosis.code)
     secrets.add_operands(namespace)
-    error = replace(found.error, message=_unquoted(found.error.message, found.code))
+    error = replace(diagnosis.error, message=_unquoted(diagnosis.error.message, diagnosis.code))
     rules: Rules = {
         str: secrets.replace,
         Raised: secrets.raised,
         Descriptor: lambda value: descriptor(value, secrets.names),
     }
-    return map_record(replace(found, error=error), rules)
+    return map_record(replace(diagnosis, error=error), rules)
 
 
 def _unquoted(message: str, code: str) -> str:

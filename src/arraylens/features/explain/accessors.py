@@ -24,7 +24,7 @@ class Accessor(NamedTuple):
     """An array, and the steps from it so far."""
 
     array: Term
-    links: tuple[_Link, ...]
+    referents: tuple[_Link, ...]
 
 
 def is_accessor(term: Term) -> bool:
@@ -48,24 +48,26 @@ def follow(
     accessor: Term, name: str | None, arguments: list[Term] | None, keywords: dict[str, Term]
 ) -> Call | Term:
     """The operation that a further step names, or the accessor that a subscript gives."""
-    array, links = accessor.state
-    kind, methods = links[0].name, terms.support_of(array).methods
+    array, referents = accessor.state
+    kind, methods = referents[0].name, terms.support_of(array).methods
     if family := methods.get(f"{kind}.{name}"):
-        return _call(f"{kind}.{name}", family, array, (*links, _Link(name, arguments, keywords)))
-    if arguments is None and any(column.name == name for column in array.found.columns):
+        return _call(
+            f"{kind}.{name}", family, array, (*referents, _Link(name, arguments, keywords))
+        )
+    if arguments is None and any(column.name == name for column in array.descriptor.columns):
         name, arguments = None, [terms.term_for(name, repr(name))]
-    if name or kind not in _INDEXED or len(links) > 1 or len(arguments or ()) != 1:
+    if name or kind not in _INDEXED or len(referents) > 1 or len(arguments or ()) != 1:
         member = f".{name}" if name else "[...]"
         raise UnpredictableError(
             f"{accessor.source}{member} is not an operation that can be predicted."
         )
-    return Term("", Accessor, state=Accessor(array, (*links, _Link(None, arguments, {}))))
+    return Term("", Accessor, state=Accessor(array, (*referents, _Link(None, arguments, {}))))
 
 
-def _call(name: str, family: Family, array: Term, links: tuple[_Link, ...]) -> Call:
+def _call(name: str, family: Family, array: Term, referents: tuple[_Link, ...]) -> Call:
     def function(value: Any, *given: Any, **named: Any) -> Any:
         left = iter(given)
-        for link in links:
+        for link in referents:
             if link.name is None:
                 value = value[next(left)]
                 continue
@@ -75,8 +77,8 @@ def _call(name: str, family: Family, array: Term, links: tuple[_Link, ...]) -> C
                 value = value(*itertools.islice(left, len(link.arguments)), **own)
         return value
 
-    arguments = [term for link in links for term in link.arguments or ()]
-    keywords = {keyword: term for link in links for keyword, term in link.keywords.items()}
-    if len(keywords) < sum(len(link.keywords) for link in links):
+    arguments = [term for link in referents for term in link.arguments or ()]
+    keywords = {keyword: term for link in referents for keyword, term in link.keywords.items()}
+    if len(keywords) < sum(len(link.keywords) for link in referents):
         raise UnpredictableError(f"{name} is not predicted with one keyword in both its steps.")
     return Call(name, family, function, [array, *arguments], keywords)

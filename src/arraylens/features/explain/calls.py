@@ -140,6 +140,6 @@ def _python(function: Any, arguments: list[Term]) -> Call | Term | None:
             return term_for(members.lengths_of(only)[0] if array else len(only.value), "")
         if array and name == "abs":
             return Call(name, "elementwise", function, arguments)
-        if array and name in ("float", "int", "bool") and only.found.size is not None:
+        if array and name in ("float", "int", "bool") and only.descriptor.size is not None:
             return Call("item", "cast", function, arguments)
     return terms.computed(name, function, arguments)

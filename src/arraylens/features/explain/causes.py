@@ -55,7 +55,7 @@ def evident_cause(arrays: list[Term], message: str) -> str:
     """What sets the operands apart, for an operation of which nothing else is known."""
     if place := _place_cause(arrays):
         return place
-    first, typed = arrays[0], [term for term in arrays if term.found.kind != "frame"]
+    first, typed = arrays[0], [term for term in arrays if term.descriptor.kind != "frame"]
     unlike = next((term for term in typed if term.dtype != first.dtype), None)
     if unlike and first in typed and _ABOUT_DTYPES.search(message):
         ours, theirs = (f"{name_of(term)} is {term.dtype}" for term in (first, unlike))
@@ -64,10 +64,10 @@ def evident_cause(arrays: list[Term], message: str) -> str:
 
 
 def _what(term: Term) -> str:
-    dtypes = [str(total.dtype) for total in term.found.totals]
+    dtypes = [str(total.dtype) for total in term.descriptor.totals]
     if len(dtypes) > 3:
         return f"a frame of {term.shape[1]:,} columns"
-    return f"a frame of {phrase(dtypes)}" if dtypes else typed_shape(term.found)
+    return f"a frame of {phrase(dtypes)}" if dtypes else typed_shape(term.descriptor)
 
 
 def _shape_cause(call: Call, arrays: list[Term]) -> str | None:
@@ -98,19 +98,21 @@ def _shape_cause(call: Call, arrays: list[Term]) -> str | None:
         for a, b in itertools.pairwise(arrays):
             if len(a.shape) != len(b.shape):
                 return f"{_shaped(a)} and {_shaped(b)} do not have the same number of axes."
-    counts = call.family == "reshape" or (call.name == "item" and arrays[0].found.size != 1)
-    if counts and arrays[0].found.size is not None:
-        found = arrays[0].found
-        return f"{_shaped(arrays[0])} has {found.size:,} elements of {found.dtype}."
+    counts = call.family == "reshape" or (call.name == "item" and arrays[0].descriptor.size != 1)
+    if counts and arrays[0].descriptor.size is not None:
+        descriptor = arrays[0].descriptor
+        return f"{_shaped(arrays[0])} has {descriptor.size:,} elements of {descriptor.dtype}."
     return None
 
 
 def _place_cause(arrays: list[Term]) -> str | None:
     """A sentence about two operands on different devices or from different libraries."""
-    placed = [t for t in arrays if t.found.kind != "scalar" and not t.is_python and not t.is_index]
+    placed = [
+        t for t in arrays if t.descriptor.kind != "scalar" and not t.is_python and not t.is_index
+    ]
     for a, b in itertools.pairwise(placed):
-        if len({a.found.device, b.found.device} - {None}) > 1:
-            return f"{name_of(a)} is on {a.found.device}, but {name_of(b)} is on {b.found.device}."
+        if len({a.descriptor.device, b.descriptor.device} - {None}) > 1:
+            return f"{name_of(a)} is on {a.descriptor.device}, but {name_of(b)} is on {b.descriptor.device}."
         if a.library != b.library and not {a.library, b.library} & {"pandas", "polars", "jax"}:
             ours, theirs = library_name(a.library), library_name(b.library)
             return f"{name_of(a)} is from {ours}, but {name_of(b)} is from {theirs}."

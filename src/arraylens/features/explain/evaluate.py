@@ -207,9 +207,9 @@ class Evaluation:
         return self._apply(node, index_call(base, key, accessor=accessor))
 
     def _assign(self, node: ast.stmt, value: Term, base: Term, key: Term) -> Term:
-        if terms.is_array(base) and base.found.kind == "frame" and key.cls is str:
+        if terms.is_array(base) and base.descriptor.kind == "frame" and key.cls is str:
             return self._apply(node, column_call(base, key, value))
-        if not terms.is_array(base) or base.found.kind != "array":
+        if not terms.is_array(base) or base.descriptor.kind != "array":
             raise UnpredictableError(f"Assigning into {base.source} is not predicted.")
         return self._apply(node, index_call(base, key, value))
 

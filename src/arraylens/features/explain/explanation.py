@@ -45,14 +45,16 @@ def explanation_of(
 
 def descriptor_of(term: Term) -> Descriptor:
     """A term's descriptor, in which a length that only the values give is None."""
-    found = term.found
-    if found is None:
+    descriptor = term.descriptor
+    if descriptor is None:
         if term.value is not MISSING:
             return replace(row_for(term.value, term.source), preview=_lengths_text(term))
         return Descriptor("sequence", term.cls.__name__, "builtins", length=len(term.items or ()))
-    if found.shape and str in map(type, found.shape):
-        return replace(found, shape=tuple(n if isinstance(n, int) else None for n in found.shape))
-    return found
+    if descriptor.shape and str in map(type, descriptor.shape):
+        return replace(
+            descriptor, shape=tuple(n if isinstance(n, int) else None for n in descriptor.shape)
+        )
+    return descriptor
 
 
 def _lengths_text(term: Term) -> str | None:
@@ -69,8 +71,8 @@ def _argument(term: Term, keyword: str | None = None) -> Argument:
         literal = ascii(terms.constant(term))
     except (UnpredictableError, ValueError):
         items = tuple(map(_argument, term.items or ()))
-        return Argument(term.source, keyword, term.found, term.step, items=items)
-    return Argument(term.source, keyword, term.found, term.step, literal)
+        return Argument(term.source, keyword, term.descriptor, term.step, items=items)
+    return Argument(term.source, keyword, term.descriptor, term.step, literal)
 
 
 def _step(applied: Applied, outcome: Outcome) -> ExplainedStep:
@@ -84,8 +86,8 @@ def _step(applied: Applied, outcome: Outcome) -> ExplainedStep:
         rule = outcome.error.cause if outcome.error else outcome.unknown
         step = ExplainedStep(source, call.name, arguments, rule=rule or "", drawing=drawing)
     else:
-        found, rule = descriptor_of(result), rules.rule_for(call, result)
-        step = ExplainedStep(source, call.name, arguments, found, result.memory, rule, drawing)
+        descriptor, rule = descriptor_of(result), rules.rule_for(call, result)
+        step = ExplainedStep(source, call.name, arguments, descriptor, result.memory, rule, drawing)
     if not isinstance(call, Invocation):
         return step
     mismatches = findings_for(call, outcome.evaluation.namespace)

@@ -34,21 +34,21 @@ def hazards_of(call: Call, result: Term | None) -> Iterator[Hazard]:
         return
     if call.family in COMBINING:
         given = rules.inputs(call)
-        if "dtype" not in call.keywords and all(len(term.found.totals) < 2 for term in given):
+        if "dtype" not in call.keywords and all(len(term.descriptor.totals) < 2 for term in given):
             yield from _narrowing(call, given, result)
             if any(term.dtype != result.dtype for term in given):
                 yield from _widening(call, given, result)
                 yield from _rounding(call, given, result)
         yield from _wrapping(call, given, result)
         yield from _squaring(call, result)
-    elif result.memory == "copy" and _usually_views(call) and result.found.nbytes:
-        source, size = name_of(call.operands[0]), bytes_text(result.found.nbytes)
+    elif result.memory == "copy" and _usually_views(call) and result.descriptor.nbytes:
+        source, size = name_of(call.operands[0]), bytes_text(result.descriptor.nbytes)
         yield "hidden-copy", f"{call.name} copies {size}, so a write to it will not reach {source}."
 
 
 def _usually_views(call: Call) -> bool:
     first = call.operands[0] if call.operands else None
-    if first is None or first.found.strides is None or "copy" in call.keywords:
+    if first is None or first.descriptor.strides is None or "copy" in call.keywords:
         return False
     return call.name in ("reshape", "reshape_as", "ravel") or (call.name, first.library) == (
         "flatten",
@@ -57,20 +57,20 @@ def _usually_views(call: Call) -> bool:
 
 
 def _mixtures(call: Call) -> Iterator[Hazard]:
-    arrays = [term for term in call.arrays if term.found.kind != "scalar"]
+    arrays = [term for term in call.arrays if term.descriptor.kind != "scalar"]
     for a, b in itertools.pairwise(arrays):
-        if a.library == b.library and a.found.device == b.found.device:
+        if a.library == b.library and a.descriptor.device == b.descriptor.device:
             continue
         libraries = {a.library, b.library}
         if len(libraries) > 1 and libraries not in _AT_HOME:
             pair = " and ".join(f"{name_of(t)} is from {library_name(t.library)}" for t in (a, b))
             yield "mixed-libraries", f"{pair}, so the outcome hangs on whose rules apply."
             return
-        devices = {t.found.device for t in (a, b) if t.shape or t.found.device != "cpu"}
+        devices = {t.descriptor.device for t in (a, b) if t.shape or t.descriptor.device != "cpu"}
         if len(devices - {None}) > 1:
             yield (
                 "mixed-devices",
-                f"{name_of(a)} is on {a.found.device} and {name_of(b)} on {b.found.device}.",
+                f"{name_of(a)} is on {a.descriptor.device} and {name_of(b)} on {b.descriptor.device}.",
             )
             return
 
@@ -114,9 +114,9 @@ def _rounding(call: Call, given: list[Term], result: Term) -> Iterator[Hazard]:
 def _narrowing(call: Call, given: list[Term], result: Term) -> Iterator[Hazard]:
     dtype = result.dtype
     for term in given if dtype and len(given) > 1 else ():
-        if term.shape and not term.found.flags:
+        if term.shape and not term.descriptor.flags:
             continue
-        number = term.value if term.found.kind == "scalar" else MISSING
+        number = term.value if term.descriptor.kind == "scalar" else MISSING
         # A bound or an exponent is not a value of the result's dtype.
         if call.name in ("clip", "power") and term is not given[0] and term.is_python:
             continue

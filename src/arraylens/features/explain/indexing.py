@@ -78,7 +78,7 @@ def predict_index(call: Call) -> Term:
     base, *parts = call.arguments
     value = [parts.pop()] if call.target else []
     by_rows = len(parts) == 1 and parts[0].cls is slice
-    if not by_rows and any(term.found.kind == "frame" for term in call.operands):
+    if not by_rows and any(term.descriptor.kind == "frame" for term in call.operands):
         raise UnpredictableError("This way to index a frame is not predicted.")
     if sum(part.value is Ellipsis for part in parts) > 1:
         raise UnpredictableError("An index with more than one ... is not predicted.")
@@ -97,7 +97,7 @@ def predict_index(call: Call) -> Term:
     target = source if value else None
     result = probe(dataclasses.replace(call, arguments=arguments, operands=operands, target=target))
     if value:
-        result.found = base.found
+        result.descriptor = base.descriptor
     elif result.memory == "same":
         result.memory = "view"
     return result
@@ -121,18 +121,18 @@ class _Window:
     def __init__(self, call: Call, base: Term) -> None:
         self.call, self.base = call, base
         self.shape = list(base.shape)
-        self.strides = None if base.found.strides is None else list(base.found.strides)
-        self.offset = base.found.offset
+        self.strides = None if base.descriptor.strides is None else list(base.descriptor.strides)
+        self.offset = base.descriptor.offset
 
     def term(self) -> Term:
         """The window as an operand."""
         terms.buffer_of(self.base)
         window = dataclasses.replace(
-            self.base, found=replace(self.base.found, shape=tuple(self.shape))
+            self.base, descriptor=replace(self.base.descriptor, shape=tuple(self.shape))
         )
         strides = None if self.strides is None else tuple(self.strides)
         offset = None if strides is None else self.offset
-        lay_out(window, strides, offset, self.base.found.held_bytes)
+        lay_out(window, strides, offset, self.base.descriptor.held_bytes)
         return window
 
     def take(self, part: Term, axis: int) -> list[Term]:
@@ -192,7 +192,7 @@ class _Window:
         if part.kind not in ("int", "uint"):
             return part
         if not part.is_python or part.value is MISSING:
-            if part.found.size != 0:
+            if part.descriptor.size != 0:
                 self.call.assumes.append(f"Every index in {part.source} is in range.")
             if not part.shape:
                 self.offset = None
@@ -227,10 +227,16 @@ class _Window:
         count: int | str = 0 if 0 in shape else f"count({mask.source})"
         if mask.is_python:
             count = sum(leaves_of(mask.value) or ())
-        found = replace(mask.found, dtype=INT64, shape=(count,), strides=None, order=None)
+        descriptor = replace(mask.descriptor, dtype=INT64, shape=(count,), strides=None, order=None)
         state = (0, 0) if mask.is_python else terms.support_of(mask).positions(mask.state)
         # NumPy reads another library's mask of one element as an integer.
-        lone = mask.found.size == 1 and mask.library not in (self.base.library, "numpy", "builtins")
-        if state is None or (lone and mask.found.kind == "array"):
+        lone = mask.descriptor.size == 1 and mask.library not in (
+            self.base.library,
+            "numpy",
+            "builtins",
+        )
+        if state is None or (lone and mask.descriptor.kind == "array"):
             raise UnpredictableError(f"{mask.source} is not predicted as a mask.")
-        return [dataclasses.replace(mask, found=found, state=state, items=None) for _ in shape]
+        return [
+            dataclasses.replace(mask, descriptor=descriptor, state=state, items=None) for _ in shape
+        ]

@@ -28,18 +28,18 @@ def brief(value: Descriptor, tags: bool = True) -> str:
 
 def outcome(step: ExplainedStep) -> str:
     """A step's result on one line: what it is, where it is, and what it costs."""
-    found = step.result
-    if found is None:
+    descriptor = step.result
+    if descriptor is None:
         return ""
-    size = "" if found.nbytes is None else bytes_text(found.nbytes)
+    size = "" if descriptor.nbytes is None else bytes_text(descriptor.nbytes)
     cost = " ".join(filter(None, (size, step.memory)))
-    return "  ".join(filter(None, (_parts(found) or brief(found), cost)))
+    return "  ".join(filter(None, (_parts(descriptor) or brief(descriptor), cost)))
 
 
-def _parts(found: Descriptor) -> str:
+def _parts(descriptor: Descriptor) -> str:
     """The arrays among several results."""
-    several = found.kind in ("sequence", "mapping", "record")
-    return ", ".join(f"{fact.label} {fact.text}" for fact in found.facts if several)
+    several = descriptor.kind in ("sequence", "mapping", "record")
+    return ", ".join(f"{fact.label} {fact.text}" for fact in descriptor.facts if several)
 
 
 class _Row(NamedTuple):
@@ -54,8 +54,8 @@ def _folded(layers: tuple[Layer, ...]) -> list[_Row]:
     rows: list[_Row] = []
     before: dict[str, tuple[object, int, _Row]] = {}  # by list: its last block, and where that ends
     for layer in layers:
-        path, found = layer.path, layer.output
-        output = _parts(found) or brief(found, tags=False) if found else ""
+        path, descriptor = layer.path, layer.output
+        output = _parts(descriptor) or brief(descriptor, tags=False) if descriptor else ""
         start = len(rows)
         while start and rows[start - 1].path.startswith((f"{path}.", f"{path}[")):
             start -= 1
@@ -108,29 +108,31 @@ def step_card(step: ExplainedStep) -> Iterator[Block]:
         yield Table(("layer", "type", "output", "new"), tuple(rows), (3,))
 
 
-def verdict(found: Explanation) -> Iterator[Block]:
+def verdict(explanation: Explanation) -> Iterator[Block]:
     """Why there is no result, what to beware of, and what to do about either."""
-    if found.error:
-        yield error_text(found.error)
-        if found.error.cause:
-            yield Text(found.error.cause)
-        yield from fix_blocks(found.fixes)
-        if not found.fixes and (partial := [m.fix for m in found.mismatches if m.fix]):
+    if explanation.error:
+        yield error_text(explanation.error)
+        if explanation.error.cause:
+            yield Text(explanation.error.cause)
+        yield from fix_blocks(explanation.fixes)
+        if not explanation.fixes and (partial := [m.fix for m in explanation.mismatches if m.fix]):
             yield Text("Converting mends part of it:")
             yield from map(Code, partial)
-    if found.unknown:
-        yield Text(f"Unknown. {found.unknown}")
+    if explanation.unknown:
+        yield Text(f"Unknown. {explanation.unknown}")
         yield Text("%describe --run evaluates it for real.", "muted")
-    yield from findings(h for h in found.hazards if not found.error)
-    for assumption in found.assumes if found.result else ():
+    yield from findings(h for h in explanation.hazards if not explanation.error)
+    for assumption in explanation.assumes if explanation.result else ():
         yield Text(f"Assumed: {assumption}", "muted")
 
 
-def card(found: Explanation) -> Iterator[Block]:
+def card(explanation: Explanation) -> Iterator[Block]:
     """Each step, and then the verdict."""
-    for step in found.steps:
+    for step in explanation.steps:
         yield from step_card(step)
-    last = found.steps[-1] if found.steps else None
-    if last is None or (last.result is not None and last.result != found.result):
-        yield Heading(clip(found.source, 200), brief(found.result) if found.result else "")
-    yield from verdict(found)
+    last = explanation.steps[-1] if explanation.steps else None
+    if last is None or (last.result is not None and last.result != explanation.result):
+        yield Heading(
+            clip(explanation.source, 200), brief(explanation.result) if explanation.result else ""
+        )
+    yield from verdict(explanation)

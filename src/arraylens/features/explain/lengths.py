@@ -28,7 +28,7 @@ def predict_join(call: Call) -> Term:
     def grow(scale: Scale) -> Grow:
         def lengths(small: Ints) -> Shape:
             if asked is None and call.name in ("concatenate", "append"):
-                return (_sum([term.found.size for term in parts]),)
+                return (_sum([term.descriptor.size for term in parts]),)
             flat = call.name == "hstack" and len(shapes[0]) < 2
             axis = 0 if flat else _JOINED_ALONG.get(call.name, asked) % len(small)
             # Where no axis is added, fewer axes mean torch's empty vector, which joins anything.
@@ -89,9 +89,9 @@ def predict_range(call: Call) -> Term:
     result = traced(small) or probe(small)
     if result.rank < 2 and (not whole or result.kind == "bool"):
         raise UnpredictableError("A range whose dtype does not hold its steps is not predicted.")
-    strides, result.found = result.found.strides, at_size(result.found, (length,))
+    strides, result.descriptor = result.descriptor.strides, at_size(result.descriptor, (length,))
     if strides:
-        lay_out(result, (result.itemsize,), 0, result.found.nbytes)
+        lay_out(result, (result.itemsize,), 0, result.descriptor.nbytes)
     return result
 
 
@@ -105,20 +105,20 @@ def predict_filter(call: Call) -> Term:
 
     result = probe(call, grow=lambda scale: lengths)
     for part in result.items or [result]:
-        part.memory = "new" if part.found.kind == "array" else None
+        part.memory = "new" if part.descriptor.kind == "array" else None
         lay_out(part, None, None, None)
     return result
 
 
 def predict_linalg(call: Call) -> Term:
     """Labels are in the order of their lengths, so the lesser of two is read back rightly."""
-    if call.kept or any(term.found.lengths is None for term in call.operands):
+    if call.kept or any(term.descriptor.lengths is None for term in call.operands):
         raise UnpredictableError(f"{call.name} is predicted only on arrays of known shape.")
     if call.name == "diag" and call.keywords:
         raise UnpredictableError("Only the main diagonal is predicted.")
     if call.name not in _INVERTING:
         return probe(call)
-    if call.arguments[:1] != call.arrays[:1] or call.operands[0].found.kind != "array":
+    if call.arguments[:1] != call.arrays[:1] or call.operands[0].descriptor.kind != "array":
         raise UnpredictableError(f"{call.name} is predicted only on an array.")
 
     def on_identity(matrix: Any, *rest: Any, **keywords: Any) -> Any:

@@ -28,10 +28,10 @@ def check(call: Call) -> None:
     for term in call.operands:
         _check_operand(call, term)
     unsized = [term for term in call.operands if None in term.shape]
-    squeezes = call.name in _SQUEEZING and any(t.found.size is None for t in call.operands)
+    squeezes = call.name in _SQUEEZING and any(t.descriptor.size is None for t in call.operands)
     if unsized[1:] or squeezes:
         raise UnpredictableError("It depends on a length that only the values give.")
-    target = call.target and call.target.found
+    target = call.target and call.target.descriptor
     if target and target.kind == "array" and target.writeable is None and target.library == "numpy":
         raise UnpredictableError("Whether the array can be written to depends on its origin.")
     if call.name == "one_hot" and not any(
@@ -49,7 +49,7 @@ def check(call: Call) -> None:
 def _check_operand(call: Call, term: Term) -> None:
     if term.rank >= 0 and not term.is_python:
         return
-    kinds = kinds_in(term.found)
+    kinds = kinds_in(term.descriptor)
     if term.is_python:
         if is_sequence(term) and call.is_operator:
             _check_list_operator(call, term)
@@ -79,13 +79,13 @@ def _casts_to_number(call: Call) -> bool:
 
 def check_refusal(call: Call, refusal: WouldRaiseError) -> None:
     """The text of a stand-in says nothing about whether the real text can be parsed."""
-    texts = [t for t in call.arrays if TEXT & kinds_in(t.found)]
+    texts = [t for t in call.arrays if TEXT & kinds_in(t.descriptor)]
     if texts and call.family == "cast" and refusal.type != "TypeError":
         raise UnpredictableError(f"It depends on the text in {texts[0].source}.") from None
 
 
 def _check_list_operator(call: Call, sequence: Term) -> None:
     """Python repeats a list that is multiplied by one integer, and extends one in place."""
-    single = any(term.found.size == 1 and term is not sequence for term in call.operands)
+    single = any(term.descriptor.size == 1 and term is not sequence for term in call.operands)
     if sequence is call.target or (call.name == "multiply" and single):
         raise UnpredictableError(f"Python may repeat or extend {sequence.source} as a list.")

@@ -9,21 +9,21 @@ from arraylens.features.describe import redact
 from arraylens.features.describe.api import row_for
 from arraylens.features.describe.layout import card
 from arraylens.shell import paths
-from arraylens.shell.options import Invocation, Mode, Option
+from arraylens.shell.options import MagicCall, Mode, Option
 from arraylens.shell.privacy.names import Names
 
 RUN = Option(("--run",), "Evaluate the expression for real, and describe its value.")
 
 
-def run(invocation: Invocation) -> Document:
+def run(call: MagicCall) -> Document:
     """A card for the real value of each target."""
-    if not invocation.targets:
+    if not call.targets:
         raise InputError("--run needs an expression.")
     blocks: list[Block] = []
-    for target in invocation.targets:
+    for target in call.targets:
         names = Names(target)
-        found = row_for(_evaluate(target, invocation.namespace), target, thorough=True)
-        blocks += card(redact.descriptor(names.with_origin(found, target), names), target)
+        descriptor = row_for(_evaluate(target, call.namespace), target, thorough=True)
+        blocks += card(redact.descriptor(names.with_origin(descriptor, target), names), target)
     return Document(tuple(blocks))
 
 

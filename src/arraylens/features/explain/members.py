@@ -47,7 +47,7 @@ def _is_shape(term: Term) -> bool:
 
 def lengths_of(term: Term) -> tuple[int, ...]:
     """An array's shape, if it is known."""
-    if (lengths := term.found.lengths) is None:
+    if (lengths := term.descriptor.lengths) is None:
         raise UnpredictableError(f"The length of {term.source} depends on the values.")
     return lengths
 
@@ -91,7 +91,7 @@ def is_predicted_column(base: Term, name: str) -> bool:
     """Whether an attribute is a column of a frame that is only predicted."""
     if base.value is not MISSING or not base.library or defines(base, name):
         return False
-    return defines(base, "__getattr__") and any(c.name == name for c in base.found.columns)
+    return defines(base, "__getattr__") and any(c.name == name for c in base.descriptor.columns)
 
 
 def measure(base: Term, name: str, given: list[Term]) -> Term | None:
@@ -126,13 +126,13 @@ def item(base: Term, key: Term) -> Term | None:
             raise UnpredictableError(f"{base.source} has more than {terms.MAX_ITEMS:,} items.")
         chosen = python.compute("index", operator.getitem, [base.value, terms.constant(key)])
         return term_for(chosen, "")
-    if key.cls is str and (found := _entry(base, key.value)):
-        return found
+    if key.cls is str and (term := _entry(base, key.value)):
+        return term
     if base.library == "builtins" and not terms.is_sequence(base):
         return None
     literal = key.value is not MISSING and is_literal(key.value)
     if terms.is_array(base):
-        by_label = base.found.kind == "frame" and base.value is not MISSING and key.cls is str
+        by_label = base.descriptor.kind == "frame" and base.value is not MISSING and key.cls is str
         if not (by_label and literal):
             return None
     elif not literal:
@@ -195,7 +195,7 @@ def names_after_dot(term: Term) -> set[str]:
     steps = (step for step, _ in paths.children(term.value, 0, 200))
     by_dot = "item" if class_name(term.cls) == "DataFrame" else "attribute"
     names = {str(step.key) for step in steps if step.kind == by_dot and is_name(str(step.key))}
-    is_data = package_of(term.cls) not in ("builtins", "") and adapter_for(term.cls).extents
+    is_data = package_of(term.cls) not in ("builtins", "") and adapter_for(term.cls).allocations
     return names | {name for name in listed if is_data and defines(term, name)}
 
 
@@ -217,8 +217,8 @@ def _native(name: str) -> Any:
     def read(term: Term) -> Any:
         if term.value is not MISSING:
             return getattr(term.value, name)
-        if name == "device" and term.found.device != "cpu":
-            raise UnpredictableError(f"The device of {term.source} is {term.found.device}.")
+        if name == "device" and term.descriptor.device != "cpu":
+            raise UnpredictableError(f"The device of {term.source} is {term.descriptor.device}.")
         with terms.support_of(term).quiet():
             return getattr(make(term, (0,) * len(term.shape), None), name)
 
@@ -233,7 +233,7 @@ def _told(field: str) -> Callable[[Term], Any]:
     """Reads a fact of an array's descriptor."""
 
     def read(term: Term) -> Any:
-        if (fact := getattr(term.found, field)) is None or term.found.kind != "array":
+        if (fact := getattr(term.descriptor, field)) is None or term.descriptor.kind != "array":
             raise UnpredictableError(f"The {field} of {term.source} cannot be told.")
         return fact
 
@@ -244,7 +244,7 @@ _METADATA: dict[str, Callable[[Term], Any]] = {
     "shape": lengths_of,
     "height": lambda term: lengths_of(term)[0],
     "width": lambda term: term.shape[1],
-    "ndim": lambda term: term.found.ndim,
+    "ndim": lambda term: term.descriptor.ndim,
     "size": _size_of,
     "itemsize": lambda term: term.itemsize,
     "nbytes": _told("nbytes"),

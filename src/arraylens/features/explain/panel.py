@@ -22,12 +22,12 @@ class Completions(Record, frozen=True):
 def expression(context: Context, source: str, trace: bool = False) -> Explained:
     """Explain what the user has typed so far. `trace`, which runs a model's code, is a button's."""
     try:
-        found = explanation_of(source, context.namespace, trace)
+        explanation = explanation_of(source, context.namespace, trace)
     except InputError as error:
         return Explained(problem=str(error))
-    if not trace and found.steps and found.steps[-1].operation == "forward":
-        return Explained(steps=tuple(map(step_view, found.steps[:-1])), traceable=True)
-    return view_of(found)
+    if not trace and explanation.steps and explanation.steps[-1].operation == "forward":
+        return Explained(steps=tuple(map(step_view, explanation.steps[:-1])), traceable=True)
+    return view_of(explanation)
 
 
 def completions(context: Context, base: str) -> Completions:

@@ -46,8 +46,8 @@ def predict(call: Call) -> Term:
 
 def _by_family(call: Call) -> Term:
     # Some libraries count out a range even while they trace it.
-    found = None if call.family == "range" else traced(call)
-    return found or _FAMILIES.get(call.family, probe)(call)
+    term = None if call.family == "range" else traced(call)
+    return term or _FAMILIES.get(call.family, probe)(call)
 
 
 _FAMILIES: dict[Family, Callable[[Call], Term]] = {

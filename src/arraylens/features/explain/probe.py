@@ -43,7 +43,7 @@ def probe(call: Call, factors: Ints = (), grow: Callable[[Scale], Grow] | None =
         value, made = _apply_at(call, scale, factors)
     except WouldRaiseError as refusal:
         by_length = refusal.type not in _NOT_BY_LENGTH or call.family == "index"
-        if by_length and any(term.found.lengths is None for term in call.operands):
+        if by_length and any(term.descriptor.lengths is None for term in call.operands):
             raise UnpredictableError("Whether it raises depends on a length not known.") from None
         refusal.message = _real_lengths(refusal.message, call, scale, shapes, factors)
         raise
@@ -106,12 +106,12 @@ def traced(call: Call) -> Term | None:
     for term in call.operands:
         is_mask = term.is_index and term.kind == "bool"
         is_foreign = term.library not in (library, "numpy", "builtins")
-        if is_mask or is_foreign or term.found.lengths is None:
+        if is_mask or is_foreign or term.descriptor.lengths is None:
             return None
     if "device" in call.keywords:
         raise UnpredictableError("Tracing does not follow a move to another device.")
-    arrays = [term for term in call.operands if term.found.kind == "array"]
-    scalars = {t: make(t, (), None) for t in call.operands if t.found.kind == "scalar"}
+    arrays = [term for term in call.operands if term.descriptor.kind == "array"]
+    scalars = {t: make(t, (), None) for t in call.operands if t.descriptor.kind == "scalar"}
     parts = support.trace(
         lambda *values: apply(call, scalars | dict(zip(arrays, values, strict=True))), arrays
     )
@@ -137,7 +137,7 @@ def _apply_at(call: Call, scale: Scale, factors: Ints) -> tuple[Any, Made]:
     made = {term: _relabelled(term.value, scale) for term in call.lengths}
     for term, small in zip(call.operands, shapes, strict=True):
         made[term] = make(
-            term, small, _strides(term.shape, term.found.strides, term.itemsize, small)
+            term, small, _strides(term.shape, term.descriptor.strides, term.itemsize, small)
         )
     return apply(call, made), made
 

@@ -12,25 +12,29 @@ from arraylens.features.describe.secrets import Secrets, reaches_only_numbers
 from arraylens.features.explain.records import Explanation
 
 
-def explanation(found: Explanation, namespace: Mapping[str, object]) -> Explanation:
+def explanation(explanation: Explanation, namespace: Mapping[str, object]) -> Explanation:
     """An explanation that quotes no string variable, and no key or label that is data."""
-    if reaches_only_numbers(found.source, namespace):
-        return found
-    secrets = Secrets(found.source)
+    if reaches_only_numbers(explanation.source, namespace):
+        return explanation
+    secrets = Secrets(explanation.source)
     secrets.add_operands(namespace)
     # to_onnx() needs these.
-    equations = {a.literal for s in found.steps if s.operation == "einsum" for a in s.arguments}
+    equations = {
+        a.literal for s in explanation.steps if s.operation == "einsum" for a in s.arguments
+    }
 
     def described(value: Descriptor) -> Descriptor:
         # Its columns stay as `describe` gives them. They are withheld when it is printed.
-        value = fields(secrets.names.with_origin(value, found.source))
+        value = fields(secrets.names.with_origin(value, explanation.source))
         return replace(value, facts=map_record(value.facts, {str: secrets.replace}))
 
     def literal(text: str) -> str | None:
         return text if text in equations or not secrets.is_in(text) else None
 
     rules: Rules = {str: secrets.replace, Raised: secrets.raised, Descriptor: described}
-    return map_record(found, {**rules, Argument: functools.partial(_argument, literal, rules)})
+    return map_record(
+        explanation, {**rules, Argument: functools.partial(_argument, literal, rules)}
+    )
 
 
 def _argument(literal: Callable[[str], str | None], rules: Rules, given: Argument) -> Argument:

@@ -26,14 +26,14 @@ _WIDEST = 32
 """No numeric dtype is this many times as wide as another."""
 
 
-def _on_ghosts(call: Call) -> Term:
+def _on_zero_stride_arrays(call: Call) -> Term:
     """The result as a view of the first operand, or several, with the layout left open."""
     made = {}
     for term in call.operands:
-        shape = term.found.lengths
+        shape = term.descriptor.lengths
         if shape is None:
             raise UnpredictableError(f"The length of {term.source} depends on the values.")
-        if term.found.kind not in ("array", "scalar") or not support_of(term).buffers:
+        if term.descriptor.kind not in ("array", "scalar") or not support_of(term).buffers:
             raise UnpredictableError(f"{term.source} has no strides for {call.name} to work on.")
         made[term] = make(term, shape, (0,) * len(shape))
     if not call.arguments or call.arguments[0] not in made:
@@ -47,9 +47,9 @@ def _on_ghosts(call: Call) -> Term:
 def _view_of(base: Term, value: Any) -> Term:
     result = Term("The result", type(value), buffer=buffer_of(base))
     describe_as_operand(result, value)
-    result.found = at_size(result.found, result.shape)
-    result.memory = None if base.found.kind == "scalar" else "view"
-    lay_out(result, None, None, base.found.held_bytes)
+    result.descriptor = at_size(result.descriptor, result.shape)
+    result.memory = None if base.descriptor.kind == "scalar" else "view"
+    lay_out(result, None, None, base.descriptor.held_bytes)
     return result
 
 
@@ -57,7 +57,7 @@ def predict_window(call: Call) -> Term:
     """Views of some of the elements. Those that only cut an axis keep the strides."""
     if call.name in (*_SPLITS, "unbind") and _pieces(call) > MAX_PIECES:
         raise UnpredictableError(f"It may give more than {MAX_PIECES} arrays.")
-    result, base = _on_ghosts(call), call.arguments[0].found
+    result, base = _on_zero_stride_arrays(call), call.arguments[0].descriptor
     if call.name in (*_SPLITS, "narrow"):
         for part in result.items or [result]:
             lay_out(part, base.strides, None, base.held_bytes)
@@ -68,7 +68,7 @@ def predict_window(call: Call) -> Term:
 def _pieces(call: Call) -> int:
     """A bound on the arrays that a split gives. torch's `split` is told their length."""
     if call.name == "unbind":
-        shape, axis = call.arguments[0].found.lengths or (0,), call.option("dim", position=1)
+        shape, axis = call.arguments[0].descriptor.lengths or (0,), call.option("dim", position=1)
         return shape[(axis if type(axis) is int else 0) % len(shape)]
     asked = call.arguments[1].value if len(call.arguments) > 1 else ()
     if isinstance(asked, list | tuple):
@@ -77,16 +77,18 @@ def _pieces(call: Call) -> int:
         raise UnpredictableError("Only whole numbers are predicted as the way to split.")
     if (call.name, call.operands[0].library) != ("split", "torch") or call.owner == "numpy":
         return asked
-    shape = call.operands[0].found.lengths or (0,)
+    shape = call.operands[0].descriptor.lengths or (0,)
     axis = call.option("dim", position=2, default=0)
     return (shape[axis % len(shape)] if type(axis) is int else max(shape)) // max(asked, 1)
 
 
 def predict_broadcast(call: Call) -> Term:
     """A view that repeats elements."""
-    result, base = _on_ghosts(call), call.arguments[0].found
+    result, base = _on_zero_stride_arrays(call), call.arguments[0].descriptor
     if base.strides is not None:
-        strides = broadcast_strides(base.lengths or (), base.strides, result.found.lengths or ())
+        strides = broadcast_strides(
+            base.lengths or (), base.strides, result.descriptor.lengths or ()
+        )
         lay_out(result, strides, base.offset, base.held_bytes)
     return result
 
@@ -103,15 +105,15 @@ def predict_reshape(call: Call) -> Term:
     if order == "A" or (call.name == "view" and source.library != "torch"):
         raise UnpredictableError(f"This form of {call.name} is not predicted.")
     keywords = {name: term for name, term in call.keywords.items() if name != "copy" or not copy}
-    result = _on_ghosts(dataclasses.replace(call, keywords=keywords))
-    base, shape = source.found, result.found.lengths or ()
+    result = _on_zero_stride_arrays(dataclasses.replace(call, keywords=keywords))
+    base, shape = source.descriptor, result.descriptor.lengths or ()
     itemsize, turn = source.itemsize, -1 if order == "F" else 1
     dense = c_strides(shape[::turn], itemsize)[::turn]
     must_view = call.name.startswith("view") or (copy is not None and not copy)
     if result.memory is None or (base.strides is None and not copy):
         if must_view:
             raise UnpredictableError(f"The strides of {source.source} are not known.")
-        result.memory, result.found = None, replace(result.found, writeable=None)
+        result.memory, result.descriptor = None, replace(result.descriptor, writeable=None)
         lay_out(result, None, None, None)
         return result
     old: Any = base.lengths
@@ -128,16 +130,16 @@ def predict_reshape(call: Call) -> Term:
         return result
     result.memory, result.buffer = "copy", None
     result.state = support_of(result).copied(result.state)
-    result.found = replace(result.found, writeable=True)
-    lay_out(result, dense, 0, result.found.nbytes)
+    result.descriptor = replace(result.descriptor, writeable=True)
+    lay_out(result, dense, 0, result.descriptor.nbytes)
     return result
 
 
 def _why_no_view(source: Term, axis: int, turn: int) -> str:
-    shape = source.found.lengths or ()
+    shape = source.descriptor.lengths or ()
     later = range(axis + turn, len(shape) if turn > 0 else -1, turn)
     first, second = sorted((axis, next(at for at in later if shape[at] > 1)))
-    order = str(source.found.order).replace("_", " ")
+    order = str(source.descriptor.order).replace("_", " ")
     order = f"in {order} order" if order in ("C", "Fortran") else order
     return f"{source.source} is {order}, so its axes {first} and {second} cannot be merged in place"
 
@@ -159,7 +161,7 @@ def _refusal_to_view(call: Call, why: str) -> WouldRaiseError:
 def _reinterpret(call: Call) -> Term:
     """A view of the same bytes as another dtype, which rescales the last axis alone."""
     source = call.arguments[0]
-    base, shape = source.found, source.found.lengths
+    base, shape = source.descriptor, source.descriptor.lengths
     if shape is None or base.strides is None or not base.dtype or not base.dtype.itemsize:
         raise UnpredictableError(f"The layout of {source.source} is not known.")
     if not shape:
@@ -172,7 +174,7 @@ def _reinterpret(call: Call) -> Term:
         else c_strides((*shape[:-1], last), base.dtype.itemsize)
     )
     short = dataclasses.replace(
-        source, found=replace(base, shape=(*shape[:-1], last), strides=strides)
+        source, descriptor=replace(base, shape=(*shape[:-1], last), strides=strides)
     )
     try:
         result = probe(call.swap(source, short, kept=(last,), aliases={last: shape[-1]}))
@@ -185,8 +187,8 @@ def _reinterpret(call: Call) -> Term:
     loose = gaps or 1 in shape or base.offset is None or base.offset % (new or 1)
     if uneven or (new > old and loose) or (new != old and 0 in shape):
         raise UnpredictableError(_EXACT_STRIDES)
-    result.found = replace(result.found, shape=(*shape[:-1], shape[-1] * old // new))
-    result.found = replace(result.found, nbytes=base.nbytes)
+    result.descriptor = replace(result.descriptor, shape=(*shape[:-1], shape[-1] * old // new))
+    result.descriptor = replace(result.descriptor, nbytes=base.nbytes)
     strides = base.strides if new == old else (*base.strides[:-1], new)
     lay_out(result, strides, base.offset, base.held_bytes)
     return result

@@ -39,7 +39,7 @@ def read(call: Call, value: Any, made: Made, grow: Grow) -> Term:
     result = Term("The result", type(value))
     if not describe_as_operand(result, value):
         raise UnpredictableError(f"It gives a {type_name(value)}, which depends on the values.")
-    small = result.found
+    small = result.descriptor
     if small.kind == "scalar":
         _check_scalar(call, result)
         if all(term.is_known for term in call.operands):
@@ -47,7 +47,7 @@ def read(call: Call, value: Any, made: Made, grow: Grow) -> Term:
         return result
     shape = grow(cast(Ints, small.shape))
     result.memory, base = _memory(call, result, value, made)
-    result.found = at_size(small, shape)
+    result.descriptor = at_size(small, shape)
     if base is None:
         _lay_out_fresh(call, result, small)
     elif result.memory == "in place" and shape != base.shape:
@@ -57,7 +57,7 @@ def read(call: Call, value: Any, made: Made, grow: Grow) -> Term:
     else:
         _lay_out_view(result, small, base, adapter_for(base.cls).describe(made[base], False))
         if call.name in ("diag", "einsum") and len(shape) < len(base.shape):
-            lay_out(result, None, None, base.found.held_bytes)  # its stride is a sum of others
+            lay_out(result, None, None, base.descriptor.held_bytes)  # its stride is a sum of others
     return result
 
 
@@ -66,8 +66,8 @@ def _check_scalar(call: Call, result: Term) -> None:
     if result.kind in ("string", "bytes"):
         raise UnpredictableError("The dtype of a single string depends on its value.")
     for source in call.arrays[:1] if call.family in ("index", "arrange") else ():
-        is_theirs = result.is_python or source.found.kind != "frame"
-        if is_theirs and "object" in kinds_in(source.found):
+        is_theirs = result.is_python or source.descriptor.kind != "frame"
+        if is_theirs and "object" in kinds_in(source.descriptor):
             raise UnpredictableError(f"It is one of the Python objects in {source.source}.")
 
 
@@ -76,18 +76,18 @@ def several(parts: list[Term], cls: type) -> Term:
     fields = class_attribute(cls, "__match_args__")
     names = fields if fields is not MISSING else tuple(map(str, range(len(parts))))
     labels = (f"[{name}]" if name.isdecimal() else name for name in names)
-    facts = map(Fact, labels, (typed_shape(part.found) for part in parts))
+    facts = map(Fact, labels, (typed_shape(part.descriptor) for part in parts))
     plain = list if cls is list else tuple
-    found = Descriptor(
+    descriptor = Descriptor(
         "sequence", plain.__name__, "builtins", length=len(parts), facts=tuple(facts)
     )
-    return Term("", plain, found=found, items=parts, state=names, memory="new")
+    return Term("", plain, descriptor=descriptor, items=parts, state=names, memory="new")
 
 
-def typed_shape(found: Descriptor) -> str:
+def typed_shape(descriptor: Descriptor) -> str:
     """Such as `float32[2, 3]`."""
-    lengths = (str(n) if isinstance(n, int) else "?" for n in found.shape or ())
-    return f"{found.dtype}[{', '.join(lengths)}]"
+    lengths = (str(n) if isinstance(n, int) else "?" for n in descriptor.shape or ())
+    return f"{descriptor.dtype}[{', '.join(lengths)}]"
 
 
 def at_size(small: Descriptor, shape: Shape) -> Descriptor:
@@ -150,53 +150,63 @@ def _memory(call: Call, result: Term, value: Any, made: Made) -> tuple[Memory | 
 
 
 def _addresses(value: Any) -> list[int]:
-    extents = adapter_for(type(value)).extents
-    return [extent.address for extent in extents(value)] if extents else []
+    allocations = adapter_for(type(value)).allocations
+    return [allocation.address for allocation in allocations(value)] if allocations else []
 
 
 def _is_faithful(call: Call, term: Term) -> bool:
     """Whether a stand-in is viewed or copied just as its original would be."""
-    found = term.found
+    descriptor = term.descriptor
     if call.name in _ANY_LAYOUT or call.family in ("index", "elementwise", "reduce"):
-        return found.kind != "frame"
-    return found.kind != "frame" and (found.strides is not None or found.kind != "array")
+        return descriptor.kind != "frame"
+    return descriptor.kind != "frame" and (
+        descriptor.strides is not None or descriptor.kind != "array"
+    )
 
 
 def lay_out(result: Term, strides: Ints | None, offset: int | None, held: int | None) -> None:
     """Say where a result's elements lie."""
-    found, order = result.found, None
-    if strides is not None and found.dtype:
-        named: Any = "channels_last" if found.library == "torch" else "Fortran"
-        order = order_of(cast(Ints, found.shape), strides, found.dtype.itemsize or 0, named)
-    result.found = replace(found, strides=strides, offset=offset, order=order, held_bytes=held)
+    descriptor, order = result.descriptor, None
+    if strides is not None and descriptor.dtype:
+        named: Any = "channels_last" if descriptor.library == "torch" else "Fortran"
+        order = order_of(
+            cast(Ints, descriptor.shape), strides, descriptor.dtype.itemsize or 0, named
+        )
+    result.descriptor = replace(
+        descriptor, strides=strides, offset=offset, order=order, held_bytes=held
+    )
 
 
 def _lay_out_fresh(call: Call, result: Term, small: Descriptor) -> None:
-    found, shape, strides = result.found, result.found.lengths, None
-    if result.memory is None or found.kind != "array":
-        result.found = found if result.memory else replace(found, writeable=None)
+    descriptor, shape, strides = result.descriptor, result.descriptor.lengths, None
+    if result.memory is None or descriptor.kind != "array":
+        result.descriptor = descriptor if result.memory else replace(descriptor, writeable=None)
         return
     if shape is not None and small.strides is not None and small.dtype:
-        follows = all(t.is_python or _has_plain_layout(t.found) for t in call.operands)
+        follows = all(t.is_python or _has_plain_layout(t.descriptor) for t in call.operands)
         # With three operands, einsum picks its order of work by the real lengths.
         follows &= call.name != "einsum" or len(call.operands) < 3
         if follows or sum(length > 1 for length in shape) < 2:
             strides = dense_like(
                 shape, cast(Ints, small.shape), small.strides, small.dtype.itemsize
             )
-    lay_out(result, strides, 0 if strides is not None else None, found.nbytes)
+    lay_out(result, strides, 0 if strides is not None else None, descriptor.nbytes)
 
 
-def _has_plain_layout(found: Descriptor) -> bool:
-    strided = found.strides is not None and found.order not in _UNNESTED and found.nbytes != 0
-    return strided or found.kind == "scalar"
+def _has_plain_layout(descriptor: Descriptor) -> bool:
+    strided = (
+        descriptor.strides is not None
+        and descriptor.order not in _UNNESTED
+        and descriptor.nbytes != 0
+    )
+    return strided or descriptor.kind == "scalar"
 
 
 def _lay_out_view(result: Term, small: Descriptor, base: Term, tiny: Descriptor) -> None:
     """Each stride of the small view is one of its base's, and so stands for a real one."""
-    real, result.buffer = base.found, buffer_of(base)
-    shape, strides, offset = result.found.lengths, None, None
-    if result.found.kind != "array":
+    real, result.buffer = base.descriptor, buffer_of(base)
+    shape, strides, offset = result.descriptor.lengths, None, None
+    if result.descriptor.kind != "array":
         return  # a series keeps its identity, and not always its memory
     if result.memory != "view" and shape == real.shape:
         strides, offset = real.strides, real.offset

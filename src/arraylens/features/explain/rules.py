@@ -59,9 +59,9 @@ def rule_for(call: Call, result: Term) -> str:
         return f"The values of {name_of(first)} decide the length."
     if call.family in ("compute", "lookup", "resize", "create"):
         return _plain_rule(call, inputs(call)[0], result)
-    if first.found.kind == "frame" and result.found.kind == "array":
+    if first.descriptor.kind == "frame" and result.descriptor.kind == "array":
         return f"The columns of {name_of(first)} are brought to one dtype, {dtype}."
-    if first.found.kind == "frame" and call.family == "arrange":
+    if first.descriptor.kind == "frame" and call.family == "arrange":
         return f"It takes its columns from {name_of(first)}."
     if result.is_python:
         return f"{name_of(first)} becomes a Python {result.cls.__name__}, which has no dtype."
@@ -70,8 +70,12 @@ def rule_for(call: Call, result: Term) -> str:
     if dtype and first.dtype and dtype != first.dtype:
         how = {"view": "viewed", "copy": "copied"}.get(result.memory or "", "taken")
         return f"{name_of(first)} is {first.dtype}, and is {how} as {dtype}."
-    if result.memory == "copy" and call.name in ("flatten", "ravel") and first.found.order != "C":
-        order = str(first.found.order).replace("_", " ")
+    if (
+        result.memory == "copy"
+        and call.name in ("flatten", "ravel")
+        and first.descriptor.order != "C"
+    ):
+        order = str(first.descriptor.order).replace("_", " ")
         return f"{name_of(first)} is not in row-major order ({order}), so flattening copies it."
     if call.family == "broadcast":
         return f"It is a view of {name_of(first)}, in which a stride of 0 repeats the elements."
@@ -80,7 +84,7 @@ def rule_for(call: Call, result: Term) -> str:
 
 
 def _plain_rule(call: Call, source: Term, result: Term) -> str:
-    if "frame" in (source.found.kind, result.found.kind):
+    if "frame" in (source.descriptor.kind, result.descriptor.kind):
         return f"Each column of {name_of(source)} follows the rule for its own dtype."
     if source.dtype == result.dtype:
         return f"{call.name} keeps {result.dtype}."
@@ -89,9 +93,9 @@ def _plain_rule(call: Call, source: Term, result: Term) -> str:
 
 def _index_rule(call: Call, result: Term) -> str:
     base, *keys = map(name_of, call.operands)
-    if result.found.kind == "scalar":
+    if result.descriptor.kind == "scalar":
         return f"It is one element of {base}."
-    if result.found.lengths is None and keys:
+    if result.descriptor.lengths is None and keys:
         return f"The mask {keys[0]} copies from {base} as many elements as it has true values."
     if keys and result.memory != "view":
         return f"Indexing with the array {keys[0]} copies from {base}."
@@ -110,7 +114,7 @@ def _promotion_rule(call: Call, result: Term) -> str:
         return f"Python numbers give a Python {result.cls.__name__}."
     if all(term.is_python and not term.shape for term in given):
         return f"With only Python numbers to go by, {library_name(result.library)} picks {dtype}."
-    if any(len(term.found.totals) > 1 for term in given):
+    if any(len(term.descriptor.totals) > 1 for term in given):
         return f"Each column of {name_of(typed[0])} follows the rule for its own dtype."
     if not others:
         if len(typed) < len(given):
@@ -120,7 +124,7 @@ def _promotion_rule(call: Call, result: Term) -> str:
     other, was = name_of(others[0]), others[0].dtype
     if {term.library for term in typed} == {"numpy", "torch"}:
         array = next(term for term in typed if term.library == "numpy")
-        if array.found.kind == "array":
+        if array.descriptor.kind == "array":
             return (
                 f"{name_of(array)} is an ndarray, so NumPy's rules give {dtype}, and not torch's."
             )
@@ -143,13 +147,13 @@ def _winner_rule(winner: Term, other: Term, result: Term) -> str:
     ours, theirs = name_of(winner), name_of(other)
     dtype, was = result.dtype, other.dtype
     if is_overruled(other, result):
-        what = "is weakly typed" if "weak" in other.found.flags else "has no axes"
+        what = "is weakly typed" if "weak" in other.descriptor.flags else "has no axes"
         return f"{theirs} {what}, so its {was} does not widen the {dtype} of {ours}."
     if result.library == "jax" and other.rank == result.rank and other.width > result.width:
         return f"JAX has 64-bit types turned off, so the {was} of {theirs} is narrowed to {dtype}."
     if other.rank > 0 and other.rank < result.rank and other.width > result.width:
         return f"{ours} is {dtype}, and any float outranks the {was} of {theirs}, however wide."
-    if winner.found.kind == "scalar" and winner.library == "numpy":
+    if winner.descriptor.kind == "scalar" and winner.library == "numpy":
         return (
             f"{ours} is a NumPy {dtype}, not a Python number, so it promotes {theirs} from {was}."
         )
@@ -163,7 +167,7 @@ def is_overruled(term: Term, result: Term) -> bool:
     ours, theirs = term.dtype, result.dtype
     if term.is_python or not ours or not theirs or term.rank != result.rank or term.rank < 1:
         return False
-    weak = "weak" in term.found.flags or not term.shape
+    weak = "weak" in term.descriptor.flags or not term.shape
     return weak and (ours.itemsize or 0) > (theirs.itemsize or 0)
 
 

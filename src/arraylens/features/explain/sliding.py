@@ -23,21 +23,21 @@ _DILATION_AT = {"conv": 5, "conv_transpose": 7, "max_pool": 4}
 def predict_sliding(call: Call) -> Term:
     """The result, whose last axes follow those of the first operand."""
     source = call.operands[0]
-    is_first = source in call.arguments[:1] and source.found.kind == "array"
-    if not is_first or any(term.found.lengths is None for term in call.operands):
+    is_first = source in call.arguments[:1] and source.descriptor.kind == "array"
+    if not is_first or any(term.descriptor.lengths is None for term in call.operands):
         raise UnpredictableError(f"{call.name} is predicted only on arrays of known shape.")
     if call.lengths:  # the size is given outright
         return probe(call)
     (reach, period), count = reach_of(call), min(_axes(call), len(source.shape))
-    real = (source.found.lengths or ())[len(source.shape) - count :]
+    real = (source.descriptor.lengths or ())[len(source.shape) - count :]
     long = sorted({n for n in real if n > reach + period * count})
     cut = {n: reach + 1 + (n - reach - 1) % period + period * at for at, n in enumerate(long)}
     short = tuple(cut.get(n, n) for n in real)
     call.aliases |= {small: n for n, small in cut.items()}
     for weight in call.operands[1:2]:
-        call.tails[weight] = (weight.found.lengths or ())[2:]
+        call.tails[weight] = (weight.descriptor.lengths or ())[2:]
         if call.option("groups", position=6, default=1) != 1:  # channels must then divide
-            channels = (weight.found.lengths or ())[:2] + (source.found.lengths or ())[
+            channels = (weight.descriptor.lengths or ())[:2] + (source.descriptor.lengths or ())[
                 -count - 1 :
             ][:1]
             call.keep(*channels)

@@ -88,8 +88,8 @@ def describe_as_operand(term: Term, value: object) -> bool:
     if support is None:
         return False
     try:
-        found = adapter.describe(value, False)
-        if found.kind not in _DATA:
+        descriptor = adapter.describe(value, False)
+        if descriptor.kind not in _DATA:
             return False
         if reason := missing_bytes(value):
             raise UnpredictableError(f"{term.source} {reason}.")
@@ -98,9 +98,9 @@ def describe_as_operand(term: Term, value: object) -> bool:
         raise
     except Exception as error:
         raise UnpredictableError(f"{term.source} cannot be read: {one_line(error)}") from None
-    if found.shape is None or (found.kind != "frame" and found.dtype is None):
+    if descriptor.shape is None or (descriptor.kind != "frame" and descriptor.dtype is None):
         raise UnpredictableError(f"{term.source} has no shape or no dtype yet.")
-    term.found, term.library, term.state = found, adapter.library or "", state
+    term.descriptor, term.library, term.state = descriptor, adapter.library or "", state
     return True
 
 
@@ -112,7 +112,7 @@ def is_operand(term: Term) -> bool:
         return False
     if is_sequence(term) and leaves_of(term.value) is None:
         return False
-    term.found, term.library = adapter_for(term.cls).describe(term.value, True), "builtins"
+    term.descriptor, term.library = adapter_for(term.cls).describe(term.value, True), "builtins"
     term.state = support_of(term).state(term.value)
     return True
 
@@ -201,7 +201,7 @@ def _find_lengths(call: Call) -> None:
         at = slice(0 if "size" in call.keywords else -1, 0 if "size" in call.keywords else None)
     named = (term for key, term in call.keywords.items() if key in operations.LENGTH_KEYWORDS)
     for term in (*call.arguments[at], *named):
-        if term.value is MISSING or (is_array(term) and term.found.kind != "scalar"):
+        if term.value is MISSING or (is_array(term) and term.descriptor.kind != "scalar"):
             raise UnpredictableError(
                 f"It depends on the value of {term.source}, which is not read."
             )
@@ -256,7 +256,7 @@ def _vet(call: Call, term: Term, keyword: str | None = None) -> None:
 
 def constant(term: Term) -> Any:
     """The value of a term that can go to a library as it is, without running user code."""
-    if term.value is MISSING or (is_array(term) and term.found.kind != "scalar"):
+    if term.value is MISSING or (is_array(term) and term.descriptor.kind != "scalar"):
         raise UnpredictableError(f"It depends on the value of {term.source}, which is not read.")
     if term.built:
         return term.value

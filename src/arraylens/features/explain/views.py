@@ -46,8 +46,8 @@ def step_view(step: ExplainedStep) -> StepView:
     return StepView(step.source, layout.outcome(step), rule, step.drawing, layers)
 
 
-def view_of(found: Explanation) -> Explained:
+def view_of(explanation: Explanation) -> Explained:
     """An explanation in words."""
-    steps = map(step_view, found.steps)
-    result = layout.brief(found.result) if found.result else ""
-    return Explained(result, tuple(layout.verdict(found)), tuple(steps))
+    steps = map(step_view, explanation.steps)
+    result = layout.brief(explanation.result) if explanation.result else ""
+    return Explained(result, tuple(layout.verdict(explanation)), tuple(steps))

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
+from arraylens.core.allocation import Pool
 from arraylens.core.descriptor import Finding
 from arraylens.core.errors import one_line
-from arraylens.core.extent import Pool
 from arraylens.features.memory.ledger import Ledger
 from arraylens.features.memory.records import DeviceMemory, DeviceShare
 from arraylens.features.memory.release import Names, Sizes
@@ -27,9 +27,9 @@ def devices(ledger: Ledger, shares: Mapping[Names, Sizes]) -> Iterator[DeviceMem
         allocated = sum(pool.allocated for pool in own.values())
         # What a library without a known allocator holds is no part of `allocated`.
         pooled = sum(
-            allocation.nbytes
-            for allocation in ledger.allocations
-            if allocation.device == device and any(e.library in own for e in allocation.entries)
+            merged.nbytes
+            for merged in ledger.merged_allocations
+            if merged.device == device and any(e.library in own for e in merged.entries)
         )
         yield DeviceMemory(
             device,

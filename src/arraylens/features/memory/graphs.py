@@ -18,11 +18,11 @@ def detaching(arrays: Sequence[Found]) -> str | None:
     """Statements that rebind each tensor that has a graph; None if a few cannot do that."""
     lines: dict[str, None] = {}
     rebuilt: dict[int, bool] = {}
-    for found in arrays:
-        detach = library(found.adapter.library).detach
-        if not (found.spelled and detach and (detached := detach(found.value))):
+    for array in arrays:
+        detach = library(array.adapter.library).detach
+        if not (array.spelled and detach and (detached := detach(array.value))):
             continue
-        place = found.place
+        place = array.place
         if place and type(place.container) in _SEQUENCES:
             if id(place.container) not in rebuilt:
                 rebuilt[id(place.container)] = len(set(map(type, place.container))) == 1
@@ -31,7 +31,7 @@ def detaching(arrays: Sequence[Found]) -> str | None:
                 continue
         if place and not _assignable(place):
             return None
-        lines[f"{found.path} = {detached.format(found.path)}"] = None
+        lines[f"{array.path} = {detached.format(array.path)}"] = None
     return "\n".join(lines) if 0 < len(lines) <= MAX_LINES else None
 
 

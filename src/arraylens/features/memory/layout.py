@@ -10,17 +10,17 @@ from arraylens.features.memory.records import MemoryMap, VariableMemory
 STRIP_WIDTH = 16
 
 
-def account(found: VariableMemory) -> Iterator[Block]:
+def account(memory: VariableMemory) -> Iterator[Block]:
     """What one value shares, and what deleting it would free."""
-    yield Heading(found.path)
-    note = note_for(found)
+    yield Heading(memory.path)
+    note = note_for(memory)
     nothing = Text("It shares no memory that the map knows.", "muted")
     yield from note.blocks + note.freeing or [nothing]
 
 
-def map_blocks(found: MemoryMap, with_findings: bool = True) -> Iterator[Block]:
+def map_blocks(memory: MemoryMap, with_findings: bool = True) -> Iterator[Block]:
     """The devices, holders and buffers."""
-    overview = overview_of(found)
+    overview = overview_of(memory)
     if not overview.devices:
         yield Text("No array holds any memory.", "muted")
     for bar in overview.devices:

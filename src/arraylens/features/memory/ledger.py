@@ -1,4 +1,4 @@
-"""Walks from each root, and sorts the pieces that it finds into allocations."""
+"""Walks from each root, and sorts the views that it finds into allocations."""
 
 import types
 from collections import Counter
@@ -8,17 +8,17 @@ from operator import attrgetter
 
 from msgspec import Struct
 
+from arraylens.core.allocation import GRAPH, AllocationView
 from arraylens.core.descriptor import Finding
 from arraylens.core.errors import one_line
-from arraylens.core.extent import GRAPH, Piece
 from arraylens.core.job import Job
 from arraylens.core.mapped_files import MappedFiles
 from arraylens.core.text import clip
 from arraylens.features.describe.walk import Found, Walk
 from arraylens.features.memory.graphs import detaching
 from arraylens.features.memory.records import HolderKind, LazyValue
-from arraylens.libraries.builtins.buffers import owner_extents
-from arraylens.libraries.common.buffer_views import pieces_of
+from arraylens.libraries.builtins.buffers import owner_allocations
+from arraylens.libraries.common.buffer_views import views_of
 from arraylens.libraries.common.introspect import is_a
 from arraylens.shell.privacy.names import Names
 
@@ -40,12 +40,12 @@ class Root(Struct, frozen=True):
 
 
 class Entry(Struct, gc=False):
-    """A piece, and how a root reaches it. `value_path` names the value, `path` perhaps a column."""
+    """A view, and how a root reaches it. `value_path` names the value, `path` perhaps a column."""
 
     root: str
     path: str
     value_path: str
-    piece: Piece
+    view: AllocationView
     identity: int
     library: str | None
     spelled: bool
@@ -56,8 +56,8 @@ class Entry(Struct, gc=False):
         return not self.spelled and self.path.endswith(_IN_GRAPH)
 
 
-class Allocation(Struct, gc=False):
-    """Extents that overlap, as one. `roots` are the names that hold it, sorted."""
+class MergedAllocation(Struct, gc=False):
+    """Allocations that overlap, as one. `roots` are the names that hold it, sorted."""
 
     device: str
     address: int
@@ -68,7 +68,7 @@ class Allocation(Struct, gc=False):
     @property
     def whole(self) -> bool:
         """Whether its owner was seen."""
-        return any(entry.piece.whole for entry in self.entries)
+        return any(entry.view.whole for entry in self.entries)
 
 
 class Account(Struct, gc=False):
@@ -103,8 +103,8 @@ class Ledger:
 
     collect: str
     accounts: dict[str, Account] = field(default_factory=dict)
-    allocations: list[Allocation] = field(default_factory=list)
-    files: list[Allocation] = field(default_factory=list)
+    merged_allocations: list[MergedAllocation] = field(default_factory=list)
+    files: list[MergedAllocation] = field(default_factory=list)
     lazy: list[LazyValue] = field(default_factory=list)
     left_out: list[Finding] = field(default_factory=list)
 
@@ -115,10 +115,10 @@ def read_ledger(roots: Sequence[Root], walk: Walk, names: Names) -> Job[Ledger]:
     entries: list[Entry] = []
     for done, root in enumerate(roots):
         arrays, own = [], _lent_bytes(root)
-        for found in walk.search(root.name, root.starts):
-            if found:
-                arrays.append(found)
-                own += entries_of(root.name, found, ledger, names)
+        for array in walk.search(root.name, root.starts):
+            if array:
+                arrays.append(array)
+                own += entries_of(root.name, array, ledger, names)
             yield done / len(roots)
         if own:
             ledger.accounts[root.name] = _account(root, arrays, own, walk)
@@ -127,11 +127,11 @@ def read_ledger(roots: Sequence[Root], walk: Walk, names: Names) -> Job[Ledger]:
         ledger.accounts[name].referenced = True
     ledger.left_out = list(dict.fromkeys(ledger.left_out + walk.left_out))
     files = MappedFiles()
-    for allocation in _merged(entries):
+    for merged in _merged(entries):
         # One that only a `bytes` holds is left out.
-        if any(entry.identity for entry in allocation.entries):
-            mapped = files.back([entry.piece.extent for entry in allocation.entries])
-            (ledger.files if mapped else ledger.allocations).append(allocation)
+        if any(entry.identity for entry in merged.entries):
+            mapped = files.back([entry.view.allocation for entry in merged.entries])
+            (ledger.files if mapped else ledger.merged_allocations).append(merged)
         yield 1.0
     return ledger
 
@@ -159,65 +159,65 @@ def _referenced(roots: Sequence[Root], known: Counter[int]) -> set[str]:
     }
 
 
-def _entries(root: str, found: Found, names: Names) -> list[Entry]:
-    path, value, adapter, spelled, _ = found
+def _entries(root: str, array: Found, names: Names) -> list[Entry]:
+    path, value, adapter, spelled, _ = array
     return [
         Entry(
             root,
-            names.step(value, piece.step).code(path) if piece.step and spelled else path,
+            names.step(value, view.step).code(path) if view.step and spelled else path,
             path,
-            piece,
+            view,
             id(value),
             adapter.library,
             spelled,
         )
-        for piece in pieces_of(value, adapter)
-        if piece.extent.nbytes
+        for view in views_of(value, adapter)
+        if view.allocation.nbytes
     ]
 
 
-def entries_of(root: str, found: Found, ledger: Ledger, names: Names) -> list[Entry]:
+def entries_of(root: str, array: Found, ledger: Ledger, names: Names) -> list[Entry]:
     """A value's entries. One that has none is noted as lazy or as left out, unless it is empty."""
     try:
-        if entries := _entries(root, found, names):
+        if entries := _entries(root, array, names):
             return entries
-        about = found.adapter.describe(found.value, False)
+        about = array.adapter.describe(array.value, False)
         if "lazy" in about.flags or about.device == "meta":
-            ledger.lazy += [LazyValue(found.path, about.nbytes)] if found.spelled else []
+            ledger.lazy += [LazyValue(array.path, about.nbytes)] if array.spelled else []
             return []
         if about.held_bytes == 0 or about.size == 0:
             return []
         why = f"a {about.type_name} does not say where its memory is"
     except Exception as error:
         why = f"reading it gave {one_line(error)}"
-    ledger.left_out.append(Finding("unreadable", f"{clip(found.path)} was left out: {why}."))
+    ledger.left_out.append(Finding("unreadable", f"{clip(array.path)} was left out: {why}."))
     return []
 
 
 def _lent_bytes(root: Root) -> list[Entry]:
     """A `bytes` is no array, so it has no identity, and counts only where an array borrows it."""
     return [
-        Entry(root.name, path, path, Piece(extent), 0, None, True)
+        Entry(root.name, path, path, AllocationView(allocation), 0, None, True)
         for path, value in root.starts
         if is_a(value, bytes)
-        for extent in owner_extents(value)
+        for allocation in owner_allocations(value)
     ]
 
 
-def _merged(entries: list[Entry]) -> list[Allocation]:
-    """Two libraries may know different parts of one allocation, so overlapping extents join."""
-    allocations: list[Allocation] = []
-    last = Allocation("", 0, 0, [])
+def _merged(entries: list[Entry]) -> list[MergedAllocation]:
+    """Two libraries may know different parts of one allocation, so overlapping allocations join."""
+    merged_allocations: list[MergedAllocation] = []
+    last = MergedAllocation("", 0, 0, [])
     for entry in sorted(entries, key=attrgetter("piece.extent")):
-        device, address, nbytes, _ = entry.piece.extent
+        device, address, nbytes, _ = entry.view.allocation
         if device != last.device or address >= last.address + last.nbytes:
-            last = Allocation(device, address, 0, [])
-            allocations.append(last)
+            last = MergedAllocation(device, address, 0, [])
+            merged_allocations.append(last)
         last.nbytes = max(last.nbytes, address + nbytes - last.address)
         last.entries.append(entry)
-    for allocation in allocations:
-        allocation.roots = tuple(sorted({entry.root for entry in allocation.entries}))
-    return allocations
+    for merged in merged_allocations:
+        merged.roots = tuple(sorted({entry.root for entry in merged.entries}))
+    return merged_allocations
 
 
 def _collect(roots: Sequence[Root]) -> str:

@@ -7,9 +7,9 @@ from arraylens.features.describe.walk import Walk
 from arraylens.features.describe.walk.keys import KeyNames
 from arraylens.features.memory.devices import devices
 from arraylens.features.memory.ledger import (
-    Allocation,
     Entry,
     Ledger,
+    MergedAllocation,
     Root,
     entries_of,
     read_ledger,
@@ -26,7 +26,7 @@ def memory_map(roots: Sequence[Root], names: Names, partial: bool = False) -> Jo
     ledger = yield from read_ledger(roots, walk, names)
     releases = Releases(ledger, complete=not (partial or walk.partial))
     return MemoryMap(
-        _buffers(ledger.allocations),
+        _buffers(ledger.merged_allocations),
         tuple(devices(ledger, releases.shares)),
         tuple(releases.holders()),
         tuple(releases.groups()),
@@ -49,7 +49,7 @@ def variable_memory(
     if not arrays:
         return VariableMemory(path, {})
     ledger = yield from read_ledger(roots, walk, names)
-    ours = [e for found in arrays if found.spelled for e in entries_of(path, found, ledger, names)]
+    ours = [e for array in arrays if array.spelled for e in entries_of(path, array, ledger, names)]
     releases = Releases(ledger, complete=True)
     holders = {holder.name: holder for holder in releases.holders()}
     return VariableMemory(
@@ -67,23 +67,23 @@ def _key_names(roots: Sequence[Root], names: Names) -> KeyNames:
     return KeyNames(dict(root.starts[0] for root in roots if root.kind == "variable"), names)
 
 
-def _buffers(allocations: Iterable[Allocation]) -> tuple[Buffer, ...]:
-    buffers = map(buffer_for, allocations)
+def _buffers(merged_allocations: Iterable[MergedAllocation]) -> tuple[Buffer, ...]:
+    buffers = map(buffer_for, merged_allocations)
     return tuple(sorted(buffers, key=lambda b: (-b.nbytes, b.holders, b.device)))
 
 
 def _partners(path: str, ours: list[Entry], ledger: Ledger) -> dict[Sharing, tuple[str, ...]]:
     """The paths with which a value shares. Several in one variable are named by that variable."""
-    by_extent: dict[object, list[Entry]] = {}
+    by_allocation: dict[object, list[Entry]] = {}
     for entry in ours:
-        by_extent.setdefault(entry.piece.extent, []).append(entry)
+        by_allocation.setdefault(entry.view.allocation, []).append(entry)
     own_paths = {entry.value_path for entry in ours}
     found: dict[Sharing, dict[str, str]] = {sharing: {} for sharing in STRONGEST_FIRST}
-    for allocation in ledger.allocations + ledger.files:
-        extents = dict.fromkeys(entry.piece.extent for entry in allocation.entries)
-        here = [entry for extent in extents for entry in by_extent.get(extent, ())]
+    for merged in ledger.merged_allocations + ledger.files:
+        allocations = dict.fromkeys(entry.view.allocation for entry in merged.entries)
+        here = [entry for allocation in allocations for entry in by_allocation.get(allocation, ())]
         others: dict[str, list[Entry]] = {}
-        for entry in allocation.entries if here else ():
+        for entry in merged.entries if here else ():
             inside = path.startswith((f"{entry.value_path}[", f"{entry.value_path}."))
             if entry.spelled and entry.value_path not in own_paths and not inside:
                 others.setdefault(entry.root, []).append(entry)

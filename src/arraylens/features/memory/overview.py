@@ -115,20 +115,20 @@ class MemoryNote(Record, frozen=True):
     large: bool = False
 
 
-def overview_of(found: MemoryMap) -> MemoryOverview:
+def overview_of(memory: MemoryMap) -> MemoryOverview:
     """The largest parts of a map, laid out. Its size does not grow with the map's."""
-    variables = {holder.name for holder in found.holders if holder.kind == "variable"}
-    best: dict[str, HolderGroup] = {n: g for g in reversed(found.groups) for n in g.names}
-    slight = SLIGHT * sum(device.held for device in found.devices)
-    holders = _leading(found.holders, lambda h: sum(h.held.values()) >= slight, MAX_HOLDERS)
-    alike = (list(run) for _, run in itertools.groupby(found.buffers, _likeness))
+    variables = {holder.name for holder in memory.holders if holder.kind == "variable"}
+    best: dict[str, HolderGroup] = {n: g for g in reversed(memory.groups) for n in g.names}
+    slight = SLIGHT * sum(device.held for device in memory.devices)
+    holders = _leading(memory.holders, lambda h: sum(h.held.values()) >= slight, MAX_HOLDERS)
+    alike = (list(run) for _, run in itertools.groupby(memory.buffers, _likeness))
     runs = _leading(alike, lambda run: run[0].nbytes * len(run) >= slight, MAX_BUFFERS)
     return MemoryOverview(
-        tuple(_bar(device, variables) for device in found.devices),
-        tuple(findings_of(found)),
+        tuple(_bar(device, variables) for device in memory.devices),
+        tuple(findings_of(memory)),
         tuple(_line(holder, best.get(holder.name)) for holder in holders),
         tuple(_strip(run, variables) for run in runs),
-        tuple(_notes(found, len(holders), sum(map(len, runs)))),
+        tuple(_notes(memory, len(holders), sum(map(len, runs)))),
     )
 
 
@@ -138,24 +138,24 @@ def _leading(lines: Iterable[T], matters: Callable[[T], bool], most: int) -> lis
     return first + list(itertools.takewhile(matters, itertools.islice(rest, most - MIN_LISTED)))
 
 
-def note_for(found: VariableMemory) -> MemoryNote:
+def note_for(memory: VariableMemory) -> MemoryNote:
     """What a value shares, and what deleting it would free."""
-    sharing = tuple(words.sharing_text(*kind) for kind in found.shares.items())
-    if found.mapped:
-        mapped = f"{bytes_text(found.mapped)} is mapped from a file, and not counted as RAM."
+    sharing = tuple(words.sharing_text(*kind) for kind in memory.shares.items())
+    if memory.mapped:
+        mapped = f"{bytes_text(memory.mapped)} is mapped from a file, and not counted as RAM."
         sharing += (Text(mapped),)
     freeing: list[Block] = []
-    if found.graph and found.graph.freed:
-        in_part = [found.graph.name] if found.path in found.partial else []
-        freeing += words.advice(found.graph, None, in_part)
-    if found.holder:
-        freeing += words.advice(found.holder, found.group, found.partial)
-        if others := [name for name in found.partial if name != found.path]:
+    if memory.graph and memory.graph.freed:
+        in_part = [memory.graph.name] if memory.path in memory.partial else []
+        freeing += words.advice(memory.graph, None, in_part)
+    if memory.holder:
+        freeing += words.advice(memory.holder, memory.group, memory.partial)
+        if others := [name for name in memory.partial if name != memory.path]:
             freeing.append(words.partial_text(others))
-    releases: tuple[Holder | HolderGroup | None, ...] = found.graph, found.holder, found.group
+    releases: tuple[Holder | HolderGroup | None, ...] = memory.graph, memory.holder, memory.group
     large = any(sum(release.freed.values()) >= LARGE_BYTES for release in releases if release)
     # A graph is no part of the row's own size, so less of it is a surprise.
-    leaks = found.graph is not None and sum(found.graph.freed.values()) >= NOTABLE_BYTES
+    leaks = memory.graph is not None and sum(memory.graph.freed.values()) >= NOTABLE_BYTES
     return MemoryNote(sharing, tuple(freeing), large or leaks)
 
 
@@ -185,12 +185,12 @@ def _bar(device: DeviceMemory, variables: set[str]) -> DeviceBar:
     return DeviceBar(device.device, bytes_text(device.held), shown, caption)
 
 
-def findings_of(found: MemoryMap) -> Iterator[Finding]:
+def findings_of(memory: MemoryMap) -> Iterator[Finding]:
     """The hidden holders and idle reserves that are worth a warning."""
-    hidden = (holder for holder in found.holders if holder.kind != "variable")
+    hidden = (holder for holder in memory.holders if holder.kind != "variable")
     for holder in [h for h in hidden if sum(h.freed.values()) >= NOTABLE_BYTES][:MAX_NOTES]:
         yield Finding(_FINDING_CODES[holder.kind], words.freeing_text(holder), holder.code)
-    for device in found.devices:
+    for device in memory.devices:
         idle = (device.reserved or 0) - (device.allocated or 0)
         if idle >= max(NOTABLE_BYTES, (device.allocated or 0) // 2):
             message = (
@@ -241,17 +241,17 @@ def _strip_view(view: BufferView, nbytes: int, variables: set[str]) -> StripView
     return StripView(path, text, view.start / nbytes, view.stop / nbytes, view.gaps, variable)
 
 
-def _notes(found: MemoryMap, holders: int, buffers: int) -> Iterator[Text]:
-    unlisted = {"holder": len(found.holders) - holders, "buffer": len(found.buffers) - buffers}
+def _notes(memory: MemoryMap, holders: int, buffers: int) -> Iterator[Text]:
+    unlisted = {"holder": len(memory.holders) - holders, "buffer": len(memory.buffers) - buffers}
     if parts := [count_text(count, f"smaller {noun}") for noun, count in unlisted.items() if count]:
         yield Text(f"Not listed: {' and '.join(parts)}.", "muted")
-    if found.files:
-        size = bytes_text(sum(buffer.nbytes for buffer in found.files))
-        names = words.names_text(sorted({v.holder for b in found.files for v in b.views}))
+    if memory.files:
+        size = bytes_text(sum(buffer.nbytes for buffer in memory.files))
+        names = words.names_text(sorted({v.holder for b in memory.files for v in b.views}))
         yield Text(f"Mapped from files, and not counted: {size} in {names}.", "muted")
-    if found.lazy:
-        names = words.names_text([lazy.path for lazy in found.lazy])
+    if memory.lazy:
+        names = words.names_text([lazy.path for lazy in memory.lazy])
         yield Text(f"Lazy, and not counted: {names}.", "muted")
-    yield from (Text(gap.message, "warning") for gap in found.left_out[:MAX_NOTES])
-    if more := len(found.left_out[MAX_NOTES:]):
+    yield from (Text(gap.message, "warning") for gap in memory.left_out[:MAX_NOTES])
+    if more := len(memory.left_out[MAX_NOTES:]):
         yield Text(f"And {count_text(more, 'more omission')}.", "muted")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from arraylens.core.path import is_name
-from arraylens.features.memory.ledger import Allocation, Ledger
+from arraylens.features.memory.ledger import Ledger, MergedAllocation
 from arraylens.features.memory.records import Holder, HolderGroup
 
 Names = tuple[str, ...]
@@ -24,22 +24,22 @@ class Releases:
 
     def __init__(self, ledger: Ledger, complete: bool) -> None:
         self._ledger, self._complete = ledger, complete
-        self.shares = _sizes_by_roots(ledger.allocations)
-        self._borrowed = {a.roots for a in ledger.allocations if not a.whole}
+        self.shares = _sizes_by_roots(ledger.merged_allocations)
+        self._borrowed = {a.roots for a in ledger.merged_allocations if not a.whole}
 
     def holders(self) -> list[Holder]:
         """Every holder, the one that holds most first."""
-        ledger, found = self._ledger, []
+        ledger, holders = self._ledger, []
         for name, held, freed in _held_and_freed(self.shares):
             account = ledger.accounts[name]
             certain = not freed or (not account.referenced and self._is_certain([(name,)]))
-            found.append(Holder(name, account.kind, held, freed, self._code([name]), certain))
-        saved = (a for a in ledger.allocations if all(entry.in_graph for entry in a.entries))
+            holders.append(Holder(name, account.kind, held, freed, self._code([name]), certain))
+        saved = (a for a in ledger.merged_allocations if all(entry.in_graph for entry in a.entries))
         for name, held, freed in _held_and_freed(_sizes_by_roots(saved)):
             if code := ledger.accounts[name].detach:
                 certain = not freed or self._is_certain([(name,)])
-                found.append(Holder(graph_name(name), "graph", held, freed, code, certain))
-        return sorted(found, key=lambda holder: (-sum(holder.held.values()), holder.name))
+                holders.append(Holder(graph_name(name), "graph", held, freed, code, certain))
+        return sorted(holders, key=lambda holder: (-sum(holder.held.values()), holder.name))
 
     def groups(self) -> list[HolderGroup]:
         """Every set of holders that share a buffer, the one that frees most first."""
@@ -48,7 +48,7 @@ class Releases:
         filed: dict[str, list[Names]] = {}
         for names in self.shares:
             filed.setdefault(min(names, key=popularity.__getitem__), []).append(names)
-        found = []
+        holder_groups = []
         for names in (names for names in self.shares if len(names) > 1):
             inside = set(names).issuperset
             parts = [part for name in names for part in filed.get(name, ()) if inside(part)]
@@ -56,8 +56,8 @@ class Releases:
             accounts = (self._ledger.accounts[name] for name in names)
             referenced = any(account.referenced and not account.is_array for account in accounts)
             certain = not referenced and self._is_certain(parts)
-            found.append(HolderGroup(names, freed, self._code(names), certain))
-        return sorted(found, key=lambda group: (-sum(group.freed.values()), group.names))
+            holder_groups.append(HolderGroup(names, freed, self._code(names), certain))
+        return sorted(holder_groups, key=lambda group: (-sum(group.freed.values()), group.names))
 
     def _is_certain(self, parts: Iterable[Names]) -> bool:
         return self._complete and self._borrowed.isdisjoint(parts)
@@ -76,11 +76,11 @@ class Releases:
         return "\n".join(lines)
 
 
-def _sizes_by_roots(allocations: Iterable[Allocation]) -> dict[Names, Sizes]:
+def _sizes_by_roots(merged_allocations: Iterable[MergedAllocation]) -> dict[Names, Sizes]:
     shares: dict[Names, Sizes] = {}
-    for allocation in allocations:
-        sizes = shares.setdefault(allocation.roots, {})
-        sizes[allocation.device] = sizes.get(allocation.device, 0) + allocation.nbytes
+    for merged in merged_allocations:
+        sizes = shares.setdefault(merged.roots, {})
+        sizes[merged.device] = sizes.get(merged.device, 0) + merged.nbytes
     return shares
 
 

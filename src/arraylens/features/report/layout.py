@@ -75,9 +75,9 @@ def problems(report: Report) -> Iterator[Block]:
     yield from findings(findings_of(report.memory))
 
 
-def statistics(found: Statistics) -> tuple[Fact, ...]:
+def statistics(statistics: Statistics) -> tuple[Fact, ...]:
     """Each statistic, to six figures."""
-    numbers = ((label, getattr(found, field)) for label, field in _STATISTICS.items())
+    numbers = ((label, getattr(statistics, field)) for label, field in _STATISTICS.items())
     return tuple(Fact(label, _number_text(number)) for label, number in numbers)
 
 
@@ -103,7 +103,7 @@ def _members(report: Report) -> Iterator[Block]:
 def _table(members: Sequence[Member], values: bool) -> Table:
     described = {name_text(member.path): member.descriptor for member in members}
     plain = table(described)
-    previews = [found.preview or "" for found in described.values()]
+    previews = [descriptor.preview or "" for descriptor in described.values()]
     if not values or not any(previews):
         return plain
     rows = tuple((*row, preview) for row, preview in zip(plain.rows, previews, strict=True))

@@ -11,7 +11,7 @@ from arraylens.features.report.files import json_file
 from arraylens.features.report.layout import receipt
 from arraylens.features.report.records import Diff, Scope
 from arraylens.features.report.snapshot import existing, take
-from arraylens.shell.options import Invocation, Mode, Option
+from arraylens.shell.options import MagicCall, Mode, Option
 
 OUTPUT = Option(("-o", "--output"), "Save a report, as .json, .html, .md or .csv.", "PATH")
 VALUES = Option(("--with-values",), "Let the report hold scalars, strings and plain items.")
@@ -20,33 +20,33 @@ DIFF = Option(("--diff",), "Show what changed since a saved JSON report.", "PATH
 IGNORE = Option(("--ignore",), "Kinds of change to leave out, such as shape,memory.", "KINDS")
 
 
-def save(invocation: Invocation) -> Document:
+def save(call: MagicCall) -> Document:
     """Save the namespace, or the targets."""
-    options, path = invocation.options, invocation.options[OUTPUT]
+    options, path = call.options, call.options[OUTPUT]
     files.check(path)
-    scope = Scope(
-        invocation.targets or None, ALL in options, VALUES in options, STATISTICS in options
-    )
-    report = take(invocation.namespace, scope)
+    scope = Scope(call.targets or None, ALL in options, VALUES in options, STATISTICS in options)
+    report = take(call.namespace, scope)
     report.save(path)
     return Document((Text(receipt(report, path), "muted"),))
 
 
-def diff(invocation: Invocation) -> Diff:
+def diff(call: MagicCall) -> Diff:
     """Compare the targets, or else whatever the saved report was taken of."""
-    ignored = kinds(invocation.options.get(IGNORE, ""))
-    before = json_file.load(invocation.options[DIFF])
-    targets = invocation.targets
-    names = existing(targets or before.scope.names, invocation.namespace)
+    ignored = kinds(call.options.get(IGNORE, ""))
+    before = json_file.load(call.options[DIFF])
+    targets = call.targets
+    names = existing(targets or before.scope.names, call.namespace)
     for name in targets:
-        if name not in before.variables and name not in invocation.namespace:
+        if name not in before.variables and name not in call.namespace:
             hint = did_you_mean(name, before.variables)
             raise InputError(f"The report has no variable named {name!r}.{hint}")
     if targets:
-        kept = {name: found for name, found in before.variables.items() if name in targets}
+        kept = {
+            name: descriptor for name, descriptor in before.variables.items() if name in targets
+        }
         before = replace(before, variables=kept)
     scope = Scope(names, before.scope.everything)
-    after = take(invocation.namespace, scope, mapped=False)
+    after = take(call.namespace, scope, mapped=False)
     return compare(before, after, ignored)
 
 

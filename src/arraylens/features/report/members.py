@@ -49,13 +49,13 @@ class Lister(NamedTuple):
         return self._grow(value, Step("attribute", name, name), name, 0, {})
 
     def children(
-        self, value: object, path: str, found: Descriptor
+        self, value: object, path: str, descriptor: Descriptor
     ) -> list[tuple[Step, str, object]]:
         """The members that a report considers, each after its step and its path.
 
         Reports are compared by label, so that does not depend on what a key is called.
         """
-        plain = paths.children(value, 0, self._count(value, found))
+        plain = paths.children(value, 0, self._count(value, descriptor))
         shown = self.keys.names.children(value, plain)
         named = self.keys.children(value, plain)
         return [
@@ -63,64 +63,66 @@ class Lister(NamedTuple):
             for (step, child), (better, _) in zip(shown, named, strict=True)
         ]
 
-    def _count(self, value: object, found: Descriptor) -> int:
+    def _count(self, value: object, descriptor: Descriptor) -> int:
         """All, the first few, or none."""
         count = paths.count_children(value)
-        if count <= MAX_ITEMS or _has_schema(found):
+        if count <= MAX_ITEMS or _has_schema(descriptor):
             return count
-        if found.totals and self.keys.names.is_state_dict(value):
+        if descriptor.totals and self.keys.names.is_state_dict(value):
             return count
         return MAX_ITEMS if self.values else 0
 
     def _grow(self, value: object, step: Step, path: str, depth: int, opened: _Opened) -> Member:
         whole = row_for(value, path, thorough=True, preview=self.values)
-        found, members = _saved(redact.descriptor(whole, self.keys.names), self.values), []
-        if depth < MAX_DEPTH and id(value) not in opened and _opens(found, self.values):
+        descriptor, members = _saved(redact.descriptor(whole, self.keys.names), self.values), []
+        if depth < MAX_DEPTH and id(value) not in opened and _opens(descriptor, self.values):
             opened[id(value)] = value
             with contextlib.suppress(Exception):  # the value's own row still stands
-                members = list(self._members(value, path, found, depth, opened))
-        return Member(_label(step), path, found, tuple(members), is_withheld(step))
+                members = list(self._members(value, path, descriptor, depth, opened))
+        return Member(_label(step), path, descriptor, tuple(members), is_withheld(step))
 
     def _members(
-        self, value: object, path: str, found: Descriptor, depth: int, opened: _Opened
+        self, value: object, path: str, descriptor: Descriptor, depth: int, opened: _Opened
     ) -> Iterator[Member]:
-        if found.kind == "frame" and (columns := _columns(value, found)):
+        if descriptor.kind == "frame" and (columns := _columns(value, descriptor)):
             for step, column in columns:
                 noted = replace(column, findings=findings_for(column, "", {}))
                 shown = self.keys.names.step(value, step)
                 noted = redact.descriptor(noted, self.keys.names)
                 yield Member(_label(shown), shown.code(path), noted, (), is_withheld(shown))
             return
-        for step, inner, child in self.children(value, path, found):
+        for step, inner, child in self.children(value, path, descriptor):
             member = self._grow(child, step, inner, depth + 1, opened)
-            if self.values or _has_schema(found) or holds_arrays(member.descriptor):
-                yield _as_column(member) if is_table(found) else member
+            if self.values or _has_schema(descriptor) or holds_arrays(member.descriptor):
+                yield _as_column(member) if is_table(descriptor) else member
 
 
-def _columns(frame: object, found: Descriptor) -> list[tuple[Step, Descriptor]]:
+def _columns(frame: object, descriptor: Descriptor) -> list[tuple[Step, Descriptor]]:
     """A frame's columns, where there is a quicker way than through its children, or no other."""
-    if describe_columns := library(found.library).describe_columns:
+    if describe_columns := library(descriptor.library).describe_columns:
         return describe_columns(frame)
-    named = () if paths.count_children(frame) else found.columns  # a lazy frame does not open
-    rows = found.shape and found.shape[:1]
+    named = () if paths.count_children(frame) else descriptor.columns  # a lazy frame does not open
+    rows = descriptor.shape and descriptor.shape[:1]
     steps = (
         Step("column", at, one.name) if one.name == position_label(at) else Step("item", one.name)
         for at, one in enumerate(named)
     )
-    described = (Descriptor("series", "Series", found.library, one.dtype, rows) for one in named)
+    described = (
+        Descriptor("series", "Series", descriptor.library, one.dtype, rows) for one in named
+    )
     return list(zip(steps, described, strict=True))
 
 
-def _saved(found: Descriptor, values: bool) -> Descriptor:
+def _saved(descriptor: Descriptor, values: bool) -> Descriptor:
     """The descriptor without addresses and, unless `values`, without what tells of contents."""
-    if found.error:
-        return replace(found, error=_ADDRESS.sub("", found.error))
+    if descriptor.error:
+        return replace(descriptor, error=_ADDRESS.sub("", descriptor.error))
     if values:
-        return found
-    length = None if found.kind == "scalar" else found.length
+        return descriptor
+    length = None if descriptor.kind == "scalar" else descriptor.length
     # A hook may fill the preview unasked.
-    told = found.preview is not None or length != found.length
-    return replace(found, preview=None, length=length) if told else found
+    told = descriptor.preview is not None or length != descriptor.length
+    return replace(descriptor, preview=None, length=length) if told else descriptor
 
 
 def _as_column(member: Member) -> Member:
@@ -129,14 +131,14 @@ def _as_column(member: Member) -> Member:
     return replace(member, descriptor=replace(member.descriptor, findings=kept))
 
 
-def _has_schema(found: Descriptor) -> bool:
+def _has_schema(descriptor: Descriptor) -> bool:
     """Whether the names of a value's members are a part of its type."""
-    return found.kind == "model" or is_table(found)
+    return descriptor.kind == "model" or is_table(descriptor)
 
 
-def _opens(found: Descriptor, values: bool) -> bool:
-    plain = values and found.kind in ("sequence", "mapping", "record")
-    return plain or bool(found.totals) or _has_schema(found)
+def _opens(descriptor: Descriptor, values: bool) -> bool:
+    plain = values and descriptor.kind in ("sequence", "mapping", "record")
+    return plain or bool(descriptor.totals) or _has_schema(descriptor)
 
 
 def _label(step: Step) -> str:

@@ -15,20 +15,20 @@ _WITHHELD = "[…]"
 _OUTPUT = re.compile(r"Out\[\d+\]")
 
 
-def withheld(found: MemoryMap, listed: Container[str]) -> MemoryMap:
+def withheld(memory: MemoryMap, listed: Container[str]) -> MemoryMap:
     """The map with each path cut at the first key that is not `listed`. The totals stay whole."""
-    buffers, dropped = _buffers(found.buffers, listed)
-    files, dropped_files = _buffers(found.files, listed)
-    lazy = (replace(one, path=_cut(one.path, listed)) for one in found.lazy)
+    buffers, dropped = _buffers(memory.buffers, listed)
+    files, dropped_files = _buffers(memory.files, listed)
+    lazy = (replace(one, path=_cut(one.path, listed)) for one in memory.lazy)
     # The sentence about an unreadable value quotes its path and its error.
-    notes = [note for note in found.left_out if note.code != "unreadable"]
-    if unreadable := len(found.left_out) - len(notes):
+    notes = [note for note in memory.left_out if note.code != "unreadable"]
+    if unreadable := len(memory.left_out) - len(notes):
         message = f"The memory of {count_text(unreadable, 'value')} could not be read."
         notes.append(Finding("unreadable", message))
     if unlisted := dropped + dropped_files:
         message = f"The totals include {count_text(unlisted, 'more buffer')} in large containers."
         notes.append(Finding("unlisted", message))
-    return replace(found, buffers=buffers, files=files, lazy=tuple(lazy), left_out=tuple(notes))
+    return replace(memory, buffers=buffers, files=files, lazy=tuple(lazy), left_out=tuple(notes))
 
 
 def _buffers(buffers: Iterable[Buffer], listed: Container[str]) -> tuple[tuple[Buffer, ...], int]:

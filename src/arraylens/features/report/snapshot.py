@@ -79,9 +79,11 @@ def _with_keys_named(tree: Member, value: object, lister: Lister) -> Member:
 def _versions(described: Iterable[Descriptor]) -> dict[str, str]:
     """Of the array libraries in use, the modules that are variables, and the values' packages."""
     packages = {*LIBRARIES}
-    for found in described:
-        module = found.type_name.removeprefix("module ") if found.kind == "module" else None
-        packages.add((module or found.library or "").partition(".")[0])
+    for descriptor in described:
+        module = (
+            descriptor.type_name.removeprefix("module ") if descriptor.kind == "module" else None
+        )
+        packages.add((module or descriptor.library or "").partition(".")[0])
     versions = {"python": platform.python_version(), "arraylens": __version__}
     for name in sorted((packages - sys.stdlib_module_names) & sys.modules.keys()):
         if version := row_for(sys.modules[name], name).fact("version"):

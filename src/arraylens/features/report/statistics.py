@@ -31,12 +31,14 @@ def statistics_of(
 
 
 def _arrays(member: Member, value: object, lister: Lister) -> Iterator[tuple[str, object]]:
-    found, listed = member.descriptor, {inner.path: inner for inner in member.members}
+    descriptor, listed = member.descriptor, {inner.path: inner for inner in member.members}
     # A list of numbers is one array, even where its items are listed.
-    if found.kind in _SCANNED and not (listed and (found.totals or found.kind == "array")):
+    if descriptor.kind in _SCANNED and not (
+        listed and (descriptor.totals or descriptor.kind == "array")
+    ):
         yield member.path, value
     elif listed:
-        for _, path, child in lister.children(value, member.path, found):
+        for _, path, child in lister.children(value, member.path, descriptor):
             if path in listed:
                 yield from _arrays(listed[path], child, lister)
 

@@ -10,7 +10,7 @@ from arraylens.features.describe.api import row_for
 from arraylens.features.describe.walk import Walk
 from arraylens.features.values.records import Stats
 from arraylens.features.values.stats import scan_source, scanning
-from arraylens.libraries.common.reading import Member, Table, source_of
+from arraylens.libraries.common.reading import TableColumn, TableSource, source_of
 
 
 def scanning_within(value: object, name: str) -> Job[Stats]:
@@ -18,20 +18,20 @@ def scanning_within(value: object, name: str) -> Job[Stats]:
     about = row_for(value, name)
     holds = about.kind in ("mapping", "record", "model", "optimizer")
     bundle = about.kind == "sequence" and about.shape is None and about.totals
-    found = list(Walk(also=_is_series).arrays(name, value)) if holds or bundle else []
+    arrays = list(Walk(also=_is_series).arrays(name, value)) if holds or bundle else []
     if about.kind == "optimizer":  # its parameters are the model's
-        found = [one for one in found if not one.path.startswith(f"{name}.param_groups")]
-    if not found:
+        arrays = [one for one in arrays if not one.path.startswith(f"{name}.param_groups")]
+    if not arrays:
         return (yield from scanning(value))
 
-    def member(position: int) -> Member:
-        path, array = found[position][:2]
+    def member(position: int) -> TableColumn:
+        path, array = arrays[position][:2]
         try:
-            return Member((Step("item", position, path),), source_of(array))
+            return TableColumn((Step("item", position, path),), source_of(array))
         except UnreadableError as error:
             raise UnreadableError(f"{clip(path)}: {error}") from None
 
-    return (yield from scan_source(Table(len(found), member, None)))
+    return (yield from scan_source(TableSource(len(arrays), member, None)))
 
 
 def _is_series(value: Any) -> bool:

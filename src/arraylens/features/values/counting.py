@@ -10,21 +10,27 @@ import numpy as np
 
 from arraylens.core.job import Job
 from arraylens.features.values.histogram import SAMPLE, Sampler
-from arraylens.features.values.moments import Gauge, Moments, Room, count_true, exact_moments
+from arraylens.features.values.moments import (
+    Moments,
+    MomentsReader,
+    Room,
+    count_true,
+    exact_moments,
+)
 from arraylens.features.values.narrowing import grids_to_test, surviving
-from arraylens.features.values.tally import Flaws, Tally
+from arraylens.features.values.tally import NonFinite, Tally
 from arraylens.libraries.common.reading import Block, Reader
 
-_FLAWS = ("nan", "inf")
+_NON_FINITE = ("nan", "inf")
 _PYTHON_DTYPES = {bool: np.uint8, float: np.float64, complex: np.complex128}
 
 Marks = dict[str, tuple[Any, int]]
 """The mask and the count of the elements that are `missing`, `nan` or `inf`, where any are."""
 
 
-def tally_of(reader: Reader, *, sample: int = SAMPLE, flaws_only: bool = False) -> Job[Tally]:
-    """Read an array once. With `flaws_only`, count just what is NaN, infinite or missing."""
-    counter = _Counter(reader, sample, flaws_only)
+def tally_of(reader: Reader, *, sample: int = SAMPLE, non_finite_only: bool = False) -> Job[Tally]:
+    """Read an array once. With `non_finite_only`, count just what is NaN, infinite or missing."""
+    counter = _Counter(reader, sample, non_finite_only)
     for block in reader.blocks(skim=True):
         with np.errstate(all="ignore"), reader.calculator.active():
             counter.add(block)
@@ -35,11 +41,18 @@ def tally_of(reader: Reader, *, sample: int = SAMPLE, flaws_only: bool = False) 
 class _Counter:
     """Adds one block after another to a tally."""
 
-    def __init__(self, reader: Reader, sample: int, flaws_only: bool) -> None:
-        self.kind, self.xp, self.flaws_only = reader.dtype.kind, reader.calculator.xp, flaws_only
-        self.gauge, self.sampler = Gauge(self.xp), Sampler(sample, reader.calculator)
+    def __init__(self, reader: Reader, sample: int, non_finite_only: bool) -> None:
+        self.kind, self.xp, self.non_finite_only = (
+            reader.dtype.kind,
+            reader.calculator.xp,
+            non_finite_only,
+        )
+        self.moments_reader, self.sampler = (
+            MomentsReader(self.xp),
+            Sampler(sample, reader.calculator),
+        )
         self.room = Room()
-        self.tally = Tally(grids_to_test(reader.dtype, reader.narrow), pieces=self.sampler.pieces)
+        self.tally = Tally(grids_to_test(reader.dtype, reader.narrow), samples=self.sampler.samples)
         self.expected: Sequence[str] = ()  # the flaws of the last block, likely in the next too
 
     def add(self, block: Block) -> None:
@@ -92,8 +105,8 @@ class _Counter:
 
     def _add_decimals(self, block: Block, items: Any, those: Any) -> None:
         finite = np.fromiter(map(Decimal.is_finite, items), bool, len(items))
-        flaws = [math.nan if number.is_nan() else math.inf for number in items[~finite]]
-        self._add_numbers(block, np.array(flaws), {}, _spread(~finite, those))
+        non_finite = [math.nan if number.is_nan() else math.inf for number in items[~finite]]
+        self._add_numbers(block, np.array(non_finite), {}, _spread(~finite, those))
         if finite.any():
             self._add_finite(block, items[finite], exact_moments(items[finite].tolist()))
 
@@ -103,36 +116,36 @@ class _Counter:
             return
         on_host = self.xp is np
         data = _widened(data) if on_host else data
-        if self.flaws_only:
+        if self.non_finite_only:
             # A sum is finite only if its terms are, and takes one pass with no scratch memory.
             total = np.einsum("i->", data) if on_host else data.sum()  # NumPy's quickest sum
-            marks = {} if self.xp.isfinite(total) else self._marks(data, _FLAWS, absent)
+            marks = {} if self.xp.isfinite(total) else self._marks(data, _NON_FINITE, absent)
         elif self.kind == "complex" or (on_host and data.dtype.kind == "c"):
-            marks = self._marks(data, _FLAWS, absent)
+            marks = self._marks(data, _NON_FINITE, absent)
             if self.kind == "complex":  # among objects, only their flaws count
                 self._add_complex(block, self._without(data, marks))
         else:
             marks = self._marks(data, self.expected, absent)
             if not self._add_real(block, self._without(data, marks)):
-                marks = self._marks(data, _FLAWS, absent)
+                marks = self._marks(data, _NON_FINITE, absent)
                 self._add_real(block, self._without(data, marks))
-        self.expected = [flaw for flaw in _FLAWS if flaw in marks]
-        for flaw in self.expected:
-            (mask, count), (before, first) = marks[flaw], getattr(self.tally, flaw)
+        self.expected = [counted for counted in _NON_FINITE if counted in marks]
+        for counted in self.expected:
+            (mask, count), (before, first) = marks[counted], getattr(self.tally, counted)
             if first is None or block.start < first:
                 here = block.first(_spread(mask, those))
                 first = min(here, first or here)
-            setattr(self.tally, flaw, Flaws(before + count * block.repeats, first))
+            setattr(self.tally, counted, NonFinite(before + count * block.repeats, first))
 
-    def _marks(self, data: Any, flaws: Sequence[str], absent: Marks) -> Marks:
+    def _marks(self, data: Any, non_finite: Sequence[str], absent: Marks) -> Marks:
         """No element gets two marks, though a complex number can be both NaN and infinite."""
         marks = dict(absent)
-        for flaw in flaws:
-            mask = data != data if flaw == "nan" else self.xp.isinf(data)
+        for counted in non_finite:
+            mask = data != data if counted == "nan" else self.xp.isinf(data)
             for earlier, _ in marks.values():
                 mask &= ~earlier
             if count := int(count_true(mask, self.xp)):
-                marks[flaw] = mask, count
+                marks[counted] = mask, count
         return marks
 
     def _without(self, data: Any, marks: Marks) -> Any:
@@ -140,13 +153,13 @@ class _Counter:
         if not marks:
             return data
         masks, counts = zip(*marks.values(), strict=True)
-        flawed, count = functools.reduce(self.xp.logical_or, masks), len(data) - sum(counts)
+        has_non_finite, count = functools.reduce(self.xp.logical_or, masks), len(data) - sum(counts)
         if self.xp is not np:
-            return data[~flawed]
+            return data[~has_non_finite]
         # Several times faster on the host: copy the first ones, and fill the gaps from the rest.
         kept = self.room.array(count, data.dtype)
         np.copyto(kept, data[:count])
-        kept[flawed[:count].nonzero()] = data[count:].compress(~flawed[count:])
+        kept[has_non_finite[:count].nonzero()] = data[count:].compress(~has_non_finite[count:])
         return kept
 
     def _add_real(self, block: Block, data: Any) -> bool:
@@ -169,16 +182,18 @@ class _Counter:
 
     def _measured(self, data: Any) -> Moments | None:
         """The moments of finite real numbers, which also rule out the grids that they are off."""
-        found, tally = self.gauge.moments(data), self.tally
-        if not found or not tally.grids or self.kind in ("int", "uint"):
-            return found
-        if isinstance(found.low, int):  # a run of integers in a list of floats
-            if max(-found.low, found.high) > 2**53:
+        moments, tally = self.moments_reader.moments(data), self.tally
+        if not moments or not tally.grids or self.kind in ("int", "uint"):
+            return moments
+        if isinstance(moments.low, int):  # a run of integers in a list of floats
+            if max(-moments.low, moments.high) > 2**53:
                 tally.grids = None
-                return found
+                return moments
             data = data.astype(np.float64)
-        tally.grids = surviving(tally.grids, data[:1] if found.low == found.high else data, self.xp)
-        return found
+        tally.grids = surviving(
+            tally.grids, data[:1] if moments.low == moments.high else data, self.xp
+        )
+        return moments
 
     def _add_finite(self, block: Block, data: Any, *parts: Moments) -> None:
         if block.repeats != 1:

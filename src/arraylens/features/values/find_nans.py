@@ -15,20 +15,20 @@ from arraylens.core.text import clip
 from arraylens.features.describe import secrets
 from arraylens.features.describe.walk import Walk
 from arraylens.features.values.counting import tally_of
-from arraylens.features.values.records import Hunt, Sighting, Skipped
+from arraylens.features.values.records import NanLocation, NanSearch, Skipped
 from arraylens.libraries.common.presence import require_bytes
 from arraylens.libraries.common.reading import (
-    Lazy,
+    LazySource,
     Reader,
     Source,
-    Table,
+    TableSource,
     is_lazy,
     source_of,
 )
 from arraylens.shell.privacy.names import Names
 
 _LAZY = "Lazy, so it was not computed."
-_FLAWLESS = ("bool", "int", "uint", "quantized", "string", "bytes", "datetime", "timedelta")
+_ALWAYS_FINITE = ("bool", "int", "uint", "quantized", "string", "bytes", "datetime", "timedelta")
 _FLOATS = frozenset(
     (float, complex, np.float16, np.float32, np.float64, np.complex64, np.complex128)
 )
@@ -36,20 +36,20 @@ _NUMBERS = frozenset(map(id, (*_FLOATS, int, bool, type(None))))
 _SCALARS = _NUMBERS | {id(str)}
 _BATCH = 4096
 
-Outcome = Sighting | Skipped
+Outcome = NanLocation | Skipped
 
 
-def hunting(variables: Mapping[str, object], names: Names) -> Job[Hunt]:
+def finding_nans(variables: Mapping[str, object], names: Names) -> Job[NanSearch]:
     """Search every array and list of floats that the variables hold, each under its first path."""
     walk = Walk(also=_is_suspect, rename=names.children)
     suspects: dict[int, tuple[str, object]] = {}
     for name, value in variables.items():
-        for found in walk.search(name, [(name, value)]):
-            if found:
+        for array in walk.search(name, [(name, value)]):
+            if array:
                 # Equal scalars may well be one object, such as math.nan.
-                key = id(found.path if type(found.value) in _FLOATS else found.value)
-                if key not in suspects or found.path == name:
-                    suspects[key] = found.path, found.value
+                key = id(array.path if type(array.value) in _FLOATS else array.value)
+                if key not in suspects or array.path == name:
+                    suspects[key] = array.path, array.value
             yield 0.0
     outcomes: list[Outcome] = []
     searched = 0
@@ -57,9 +57,9 @@ def hunting(variables: Mapping[str, object], names: Names) -> Job[Hunt]:
         here = yield from portion(_search_value(path, value), number, len(suspects))
         searched += not any(isinstance(one, Skipped) and one.path == path for one in here)
         outcomes += _by_position(here, path, value, names)
-    return Hunt(
+    return NanSearch(
         searched,
-        tuple(one for one in outcomes if isinstance(one, Sighting)),
+        tuple(one for one in outcomes if isinstance(one, NanLocation)),
         tuple(one for one in outcomes if isinstance(one, Skipped)),
         tuple(walk.left_out),
     )
@@ -111,9 +111,9 @@ def _search_value(path: str, value: object) -> Job[list[Outcome]]:
 
 def _search(path: str, source: Source) -> Job[list[Outcome]]:
     outcomes: list[Outcome] = []
-    if isinstance(source, Lazy):
+    if isinstance(source, LazySource):
         return [Skipped(path, _LAZY)]
-    if isinstance(source, Table):
+    if isinstance(source, TableSource):
         for position in range(source.width):
             steps, column = source.column(position)
             inner = functools.reduce(lambda base, step: step.code(base), steps, path)
@@ -121,13 +121,13 @@ def _search(path: str, source: Source) -> Job[list[Outcome]]:
         return outcomes
     if source.inside:
         return (yield from _search_rows(path, source.size, source.inside))
-    if source.dtype.kind in _FLAWLESS:
+    if source.dtype.kind in _ALWAYS_FINITE:
         return []
-    tally = yield from tally_of(source, flaws_only=True)
+    tally = yield from tally_of(source, non_finite_only=True)
     nan, inf = tally.nan, tally.inf
     if nan.count or inf.count:
         first = nan.first if nan.count else inf.first
-        outcomes.append(Sighting(clip(path, 2000), source.size, nan.count, inf.count, first))
+        outcomes.append(NanLocation(clip(path, 2000), source.size, nan.count, inf.count, first))
     if tally.grids is None and source.shape and source.dtype.kind in ("object", "other"):
         inside = functools.partial(_inside_objects, source)
         outcomes += yield from _search_rows(path, source.shape[0], inside)
@@ -137,7 +137,7 @@ def _search(path: str, source: Source) -> Job[list[Outcome]]:
 def _inside_objects(reader: Reader, rows: slice) -> list[object]:
     window = (rows, *(slice(0, length, 1) for length in reader.shape[1:]))
     items = [item for item in reader.read(window).data.flat if id(type(item)) not in _SCALARS]
-    return [found.value for found in Walk(also=_is_suspect).arrays("", items)]
+    return [array.value for array in Walk(also=_is_suspect).arrays("", items)]
 
 
 def _search_rows(
@@ -166,9 +166,12 @@ def _search_rows(
         yield rows.stop / length
     if not totals:
         return [*skipped]
-    flaw = "nan" if totals["nan"] else "inf"
-    rows = earliest[flaw]
+    label = "nan" if totals["nan"] else "inf"
+    rows = earliest[label]
     while half := len(rows) // 2:
-        early = finish(counts(rows[:half]))[flaw]
+        early = finish(counts(rows[:half]))[label]
         rows = rows[:half] if early else rows[half:]
-    return [Sighting(clip(path, 2000), None, totals["nan"], totals["inf"], (rows.start,)), *skipped]
+    return [
+        NanLocation(clip(path, 2000), None, totals["nan"], totals["inf"], (rows.start,)),
+        *skipped,
+    ]

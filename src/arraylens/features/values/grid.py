@@ -12,10 +12,10 @@ from arraylens.core.job import Job
 from arraylens.features.values.cells import cell_number, cell_text
 from arraylens.features.values.records import Outline, Sheet
 from arraylens.libraries.common.reading import (
-    Lazy,
+    LazySource,
     Reader,
     Source,
-    Table,
+    TableSource,
     Values,
     Window,
     shape_of,
@@ -59,10 +59,10 @@ def outline(value: object) -> Job[Outline]:
     """The shape of a value's grid."""
     source = source_of(value, thorough=False)
     example = _shown(source)
-    if isinstance(example, Table) and example.rows is None:
+    if isinstance(example, TableSource) and example.rows is None:
         return Outline(None, is_table=True)
-    shape = (yield from source.shape(True)) if isinstance(source, Lazy) else _shape(example)
-    if isinstance(example, Table):
+    shape = (yield from source.shape(True)) if isinstance(source, LazySource) else _shape(example)
+    if isinstance(example, TableSource):
         return Outline((*shape, example.width), is_table=True)
     return Outline(shape, is_numeric=example.dtype.kind in _NUMERIC)
 
@@ -70,7 +70,7 @@ def outline(value: object) -> Job[Outline]:
 def sheet(value: object, plane: Plane, rows: slice, columns: slice) -> Job[Sheet]:
     """The cells in some rows and columns of a plane."""
     source = source_of(value, thorough=False)
-    if isinstance(_shown(source), Table):
+    if isinstance(_shown(source), TableSource):
         return (yield from _table_sheet(source, rows, columns))
     reader, within, window = yield from _located(source, plane, (rows, columns))
     data, missing = map(plane.arranged, _filled(reader, within))
@@ -87,18 +87,22 @@ def read_plane(value: object, plane: Plane, parts: Sequence[slice]) -> Job[Value
     return Values(*map(plane.arranged, _filled(reader, within)))
 
 
-def _shown(source: Source) -> Reader | Table:
+def _shown(source: Source) -> Reader | TableSource:
     """What the grid shows, or for a lazy value an example of it."""
-    if isinstance(source, Lazy):
+    if isinstance(source, LazySource):
         return _shown(source_of(source.empty))
-    return source.records or source if isinstance(source, Table) and source.rows is None else source
+    return (
+        source.records or source
+        if isinstance(source, TableSource) and source.rows is None
+        else source
+    )
 
 
 def _located(
     source: Source, plane: Plane, parts: Sequence[slice]
 ) -> Job[tuple[Any, Window, Window]]:
     """What to read for part of a plane, and the window both in that and in the whole value."""
-    if not isinstance(source, Lazy):
+    if not isinstance(source, LazySource):
         shown = _shown(source)
         window = plane.window(_shape(shown), parts)
         return shown, window, window
@@ -109,7 +113,7 @@ def _located(
     return shown, tuple(slice(0, length, 1) for length in shape_of(window)), window
 
 
-def _shape(shown: Reader | Table) -> tuple[int, ...]:
+def _shape(shown: Reader | TableSource) -> tuple[int, ...]:
     """An array's shape, or a table's length."""
     if isinstance(shown, Reader):
         return shown.shape

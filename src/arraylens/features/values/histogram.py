@@ -18,11 +18,11 @@ SAMPLE = 100_000
 
 BINS = 32
 
-_MOST_PIECES = 4096
+_MOST_SAMPLES = 4096
 _SHARES = [(1 - number / BINS, number / BINS) for number in range(1, BINS)]
 
 
-class Piece(NamedTuple):
+class Sample(NamedTuple):
     """Sorted values from one block, each standing for `weight`. `whole`: none is left out."""
 
     values: Any
@@ -35,13 +35,13 @@ class Sampler:
 
     def __init__(self, size: int, calculator: Calculator) -> None:
         self.size, self.calculator = size, calculator
-        self.pieces: list[Piece] = []
+        self.samples: list[Sample] = []
         self.blocks, self.turn = 0, 1
 
     def draw(self, data: Any, block: Block) -> None:
         """Take a block's share from its finite numbers."""
-        if len(self.pieces) == _MOST_PIECES:  # so many blocks take turns, to bound the memory
-            self.pieces[:] = [Piece(p.values, 2 * p.weight, False) for p in self.pieces[::2]]
+        if len(self.samples) == _MOST_SAMPLES:  # so many blocks take turns, to bound the memory
+            self.samples[:] = [Sample(p.values, 2 * p.weight, False) for p in self.samples[::2]]
             self.turn *= 2
         self.blocks += 1
         turn = self.turn if block.share else 1
@@ -54,23 +54,23 @@ class Sampler:
             weight *= count / wanted
         ordered = self.calculator.xp.sort(data)
         values = ordered[0] if isinstance(ordered, tuple) else ordered  # torch adds the indices
-        self.pieces.append(Piece(values, weight, wanted >= count and turn == 1))
+        self.samples.append(Sample(values, weight, wanted >= count and turn == 1))
 
 
 def histogram_of(
-    pieces: list[Piece], moments: Moments, integers: bool, calculator: Calculator
+    samples: list[Sample], moments: Moments, integers: bool, calculator: Calculator
 ) -> Histogram:
-    """The histogram of the numbers that have these moments, from pieces of them."""
+    """The histogram of the numbers that have these moments, from samples of them."""
     edges = _edges(moments.low, moments.high, integers)
     with calculator.active():
-        below = _below(pieces, edges[1:-1], calculator)
-    total, sample = moments.count, None
-    if not all(piece.whole for piece in pieces):
-        sample = sum(len(piece.values) for piece in pieces)
-        scale = total / sum(len(piece.values) * piece.weight for piece in pieces)
+        below = _below(samples, edges[1:-1], calculator)
+    total, drawn = moments.count, None
+    if not all(sample.whole for sample in samples):
+        drawn = sum(len(sample.values) for sample in samples)
+        scale = total / sum(len(sample.values) * sample.weight for sample in samples)
         # Rounding the running sum keeps the total. The extremes are known to be in the outer bins.
         below = [min(max(round(count * scale), 1), total - 1) for count in below]
-    return Histogram(tuple(edges), tuple(map(operator.sub, [*below, total], [0, *below])), sample)
+    return Histogram(tuple(edges), tuple(map(operator.sub, [*below, total], [0, *below])), drawn)
 
 
 def _edges(low: Any, high: Any, integers: bool) -> list[Any]:
@@ -85,11 +85,11 @@ def _edges(low: Any, high: Any, integers: bool) -> list[Any]:
     return [low, *sorted({edge for edge in inner if low < edge < high}), high]
 
 
-def _below(pieces: list[Piece], edges: list[Any], calculator: Calculator) -> list[Any]:
+def _below(samples: list[Sample], edges: list[Any], calculator: Calculator) -> list[Any]:
     """The weight of the values below each edge. Whole weights are Python's, so none overflows."""
     cuts: dict[Any, Any] = {}
     by_weight: dict[float, Any] = {}
-    for values, weight, _ in pieces:
+    for values, weight, _ in samples:
         if values.dtype not in cuts:
             cuts[values.dtype] = calculator.put(_comparable(edges, values.dtype))
         counts = calculator.xp.searchsorted(values, cuts[values.dtype])

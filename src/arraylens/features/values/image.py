@@ -12,7 +12,7 @@ from arraylens.features.values.records import Bitmap
 MAX_SIDE = 512
 
 _CUSTOMARY_WHITE = {"f": 1, "i": 255, "u": 255}
-_FLAW = (255, 0, 255, 255)
+_ONE_NON_FINITE = (255, 0, 255, 255)
 
 
 def bitmap(value: object, plane: Plane, side: int) -> Job[Bitmap]:
@@ -40,8 +40,8 @@ def bitmap(value: object, plane: Plane, side: int) -> Job[Bitmap]:
     pixels = np.full((*data.shape[:2], 4), 255, np.uint8)
     pixels[..., : max(depth, 3)] = np.rint(levels * 255)
     notes.insert(0, f"Black is {low:.6g} and white is {high:.6g}.")
-    if (flawed := ~(shown | missing).all(axis=2)).any():
-        pixels[flawed] = _FLAW
+    if (has_non_finite := ~(shown | missing).all(axis=2)).any():
+        pixels[has_non_finite] = _ONE_NON_FINITE
         notes.append("Magenta is NaN or infinite.")
     pixels[missing.any(axis=2)] = 0
     return Bitmap(data.shape[1], data.shape[0], pixels.tobytes(), step, " ".join(notes))

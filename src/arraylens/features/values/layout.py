@@ -36,7 +36,7 @@ def facts(stats: Stats) -> Iterator[Fact]:
             yield Fact(label + of if label in ("min", "max") else label, text)
     floats = stats.dtype is not None and stats.dtype.is_inexact
     firsts = {"NaN": stats.first_nan, "inf": stats.first_inf}
-    for label, count in (_flaw_counts(stats) | {"zero": stats.zero_count}).items():
+    for label, count in (_non_finite_counts(stats) | {"zero": stats.zero_count}).items():
         if count:
             yield Fact(label, f"{count:,} ({_share(count, stats.size)})")
         if first := firsts.get(label):
@@ -55,7 +55,7 @@ def notes(stats: Stats) -> Iterator[Block]:
         return
     if (unlisted := len(stats.columns) - MAX_COLUMNS) > 0:
         yield Text(f"And {count_text(unlisted, 'more column')}.", "muted")
-    found = flaws(stats)
+    found = non_finite(stats)
     yield Text(f"In all: {found}." if found else "No NaN, inf or missing values.", "muted")
     if any(column.dtype and column.dtype.kind in ("list", "struct") for column in stats.columns):
         yield Text("Lists and records are not opened here. Find NaNs searches them.", "muted")
@@ -71,12 +71,12 @@ def summary(stats: Stats) -> str:
     spread = (
         "{min} to {max}, mean {mean}, std {std}".format_map(measures) if measures["min"] else ""
     )
-    return ", ".join(filter(None, (spread, flaws(stats))))
+    return ", ".join(filter(None, (spread, non_finite(stats))))
 
 
-def flaws(stats: Stats) -> str:
+def non_finite(stats: Stats) -> str:
     """The counts of all that is not a finite number."""
-    return counts_text(_flaw_counts(stats))
+    return counts_text(_non_finite_counts(stats))
 
 
 def counts_text(counts: dict[str, int]) -> str:
@@ -126,7 +126,7 @@ def index_text(index: tuple[int, ...]) -> str:
     return f"[{', '.join(map(str, index))}]"
 
 
-def _flaw_counts(stats: Stats) -> dict[str, int]:
+def _non_finite_counts(stats: Stats) -> dict[str, int]:
     return {
         "NaN": stats.nan_count,
         "inf": stats.inf_count,
@@ -184,7 +184,7 @@ def _columns(columns: tuple[Stats, ...], noun: str) -> Table:
         {
             noun: stats.name or "",
             "dtype": clip(str(stats.dtype or ""), 30),
-            **{label: _nonzero(count) for label, count in _flaw_counts(stats).items()},
+            **{label: _nonzero(count) for label, count in _non_finite_counts(stats).items()},
             **_measures(stats),
             "zero": _nonzero(stats.zero_count),
             "histogram": _bars(stats.histogram, _BARS_IN_A_ROW),

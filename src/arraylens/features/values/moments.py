@@ -86,7 +86,7 @@ class Room:
         return np.frombuffer(self.memory, dtype, count)
 
 
-class Gauge:
+class MomentsReader:
     """Measures blocks of real numbers in float64. `xp` is the module that their arrays are of."""
 
     def __init__(self, xp: Any) -> None:

@@ -31,7 +31,7 @@ class _Candidate(NamedTuple):
 @functools.cache
 def grids_to_test(dtype: DType, offered: tuple[str, ...]) -> frozenset[Grid]:
     """The grids of the dtypes that might replace `dtype`."""
-    return frozenset(found.grid for found in _candidates(dtype, offered))
+    return frozenset(candidate.grid for candidate in _candidates(dtype, offered))
 
 
 def surviving(grids: frozenset[Grid], data: Any, xp: Any) -> frozenset[Grid]:
@@ -53,15 +53,15 @@ def narrowest(
 ) -> DType:
     """The smallest of the offered dtypes that holds the values; `dtype` if none is smaller."""
     imaginary = len(parts) > 1 and bool(parts[1].low or parts[1].high or not all_finite)
-    for found in _candidates(dtype, offered):
-        kind = found.dtype.kind
+    for candidate in _candidates(dtype, offered):
+        kind = candidate.dtype.kind
         if (
-            found.grid in grids
-            and all(found.low <= part.low and part.high <= found.high for part in parts)
+            candidate.grid in grids
+            and all(candidate.low <= part.low and part.high <= candidate.high for part in parts)
             and (all_finite or kind in INEXACT_KINDS)
             and (kind == "complex" or not imaginary)
         ):
-            return found.dtype
+            return candidate.dtype
     return dtype
 
 
@@ -69,13 +69,13 @@ def narrowest(
 def _candidates(dtype: DType, offered: tuple[str, ...]) -> list[_Candidate]:
     """Smaller dtypes, by size and then with the same kind first. Integers stay integers."""
     kinds = _KINDS.get(dtype.kind, ())
-    found = []
+    candidates = []
     for other in map(number, offered):
         if other.kind in kinds and other.format and (other.itemsize or 0) < (dtype.itemsize or 0):
             held = other.format
             limits = float(held.lowest), float(held.highest)
-            found.append(_Candidate(other, grid_of(held), *limits))
-    return sorted(found, key=lambda each: (each.dtype.itemsize, kinds.index(each.dtype.kind)))
+            candidates.append(_Candidate(other, grid_of(held), *limits))
+    return sorted(candidates, key=lambda each: (each.dtype.itemsize, kinds.index(each.dtype.kind)))
 
 
 def _any(mask: Mask) -> bool:

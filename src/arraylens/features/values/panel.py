@@ -11,8 +11,8 @@ from arraylens.core.document import Block, Facts
 from arraylens.core.record import BigInt, Record
 from arraylens.core.text import clip, count_text
 from arraylens.features.values import grid, image, layout
-from arraylens.features.values import nans_layout as hunt_layout
-from arraylens.features.values.find_nans import hunting
+from arraylens.features.values import nans_layout as nans_layout
+from arraylens.features.values.find_nans import finding_nans
 from arraylens.features.values.records import Bitmap, Outline, Sheet, Stats
 from arraylens.features.values.stats import scanning
 from arraylens.shell.panel import Context
@@ -34,7 +34,7 @@ class Profile(Record, frozen=True):
 
     name: str
     dtype: str
-    flaws: str
+    non_finite: str
     blocks: tuple[Block, ...]
     bars: tuple[Bar, ...] = ()
     ends: tuple[str, ...] = ()
@@ -45,14 +45,14 @@ class Profile(Record, frozen=True):
 class Overview(Record, frozen=True):
     """An array's profile, or those of a frame's first columns.
 
-    `flaw` is the index of the first NaN, or else of the first inf.
+    `first_non_finite` is the index of the first NaN, or else of the first inf.
     """
 
     profiles: tuple[Profile, ...]
     by_column: bool
     notes: tuple[Block, ...]
-    flaw: tuple[BigInt, ...] | None
-    flaw_label: str
+    first_non_finite: tuple[BigInt, ...] | None
+    first_label: str
 
 
 class Hit(Record, frozen=True):
@@ -120,13 +120,15 @@ def picture(
 
 def find_nans(context: Context) -> Generator[float, None, Hits]:
     """Search every variable."""
-    hunt = yield from hunting(context.variables(), Names(values=True))
-    hits = tuple(itertools.starmap(Hit, hunt_layout.sightings(hunt)[: hunt_layout.MAX_SIGHTINGS]))
-    return Hits(hunt_layout.title(hunt), hits, tuple(hunt_layout.notes(hunt)))
+    search = yield from finding_nans(context.variables(), Names(values=True))
+    hits = tuple(
+        itertools.starmap(Hit, nans_layout.location_lines(search)[: nans_layout.MAX_LOCATIONS])
+    )
+    return Hits(nans_layout.title(search), hits, tuple(nans_layout.notes(search)))
 
 
 def _profile(stats: Stats) -> Profile:
-    words = stats.name or "", clip(str(stats.dtype or ""), 30), layout.flaws(stats)
+    words = stats.name or "", clip(str(stats.dtype or ""), 30), layout.non_finite(stats)
     blocks = (Facts(tuple(layout.facts(stats))),)
     if not (histogram := stats.histogram):
         return Profile(*words, blocks)

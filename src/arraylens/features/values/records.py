@@ -69,9 +69,9 @@ class Stats(Record, frozen=True):
         """A column's statistics, by its name or its position."""
         if isinstance(column, int):
             return self.columns[column]
-        for found in self.columns:
-            if found.name == column:
-                return found
+        for stats in self.columns:
+            if stats.name == column:
+                return stats
         raise KeyError(column)
 
     def _layout(self) -> Iterable[Block]:
@@ -112,7 +112,7 @@ class Bitmap(Record, frozen=True):
     caption: str
 
 
-class Sighting(Record, frozen=True):
+class NanLocation(Record, frozen=True):
     """An array with NaNs or infinities in it. `first` is the index of a NaN, or else of an inf.
 
     Where they are inside a column's lists, records or arrays, `size` is None and `first` a row.
@@ -132,11 +132,11 @@ class Skipped(Record, frozen=True):
     reason: str
 
 
-class Hunt(Record, frozen=True):
+class NanSearch(Record, frozen=True):
     """The outcome of a search for NaNs and infinities through `searched` values."""
 
     searched: int
-    found: tuple[Sighting, ...]
+    locations: tuple[NanLocation, ...]
     skipped: tuple[Skipped, ...]
     left_out: tuple[Finding, ...] = ()
 

@@ -17,7 +17,7 @@ from arraylens.features.values.narrowing import narrowest
 from arraylens.features.values.records import Number, Stats
 from arraylens.features.values.tally import Tally
 from arraylens.features.values.times import time_text
-from arraylens.libraries.common.reading import Lazy, Reader, Source, Table, source_of
+from arraylens.libraries.common.reading import LazySource, Reader, Source, TableSource, source_of
 
 _COUNTS = ("size", "finite_count", "nan_count", "inf_count", "missing_count", "zero_count")
 _SMALLEST_SAMPLE = 32
@@ -35,13 +35,13 @@ def scan_source(source: Source) -> Job[Stats]:
     """The statistics of a source, as a job."""
     if isinstance(source, Reader):
         return _stats(source, source.shape, (yield from tally_of(source)))
-    if isinstance(source, Lazy):
+    if isinstance(source, LazySource):
         return (yield from _scan_lazy(source))
     columns = []
     for position in range(source.width):
         member = source.column(position)
-        found = yield from portion(scan_source(member.source), position, source.width)
-        columns.append(replace(found, name=member.label))
+        stats = yield from portion(scan_source(member.source), position, source.width)
+        columns.append(replace(stats, name=member.label))
     return _table_stats(source.rows, columns)
 
 
@@ -60,7 +60,7 @@ def _table_stats(rows: int | None, columns: list[Stats]) -> Stats:
 
 
 def _readers(source: Source) -> list[Any]:
-    if isinstance(source, Table):
+    if isinstance(source, TableSource):
         return [source.column(position).source for position in range(source.width)]
     return [source]
 
@@ -71,16 +71,16 @@ def _count_chunk(count: int, chunk: object) -> list[Counted]:
     return [(reader.shape, finish(tally_of(reader, sample=sample))) for reader in readers]
 
 
-def _scan_lazy(lazy: Lazy) -> Job[Stats]:
+def _scan_lazy(lazy: LazySource) -> Job[Stats]:
     chunks = yield from lazy.each(_count_chunk)
     empty = source_of(lazy.empty)
     columns = [
         _stats(reader, *_stitched(chunks.shape, counted))
         for reader, counted in zip(_readers(empty), zip(*chunks.flat, strict=True), strict=True)
     ]
-    if not isinstance(empty, Table):
+    if not isinstance(empty, TableSource):
         return columns[0]
-    named = [replace(found, name=empty.column(i).label) for i, found in enumerate(columns)]
+    named = [replace(stats, name=empty.column(i).label) for i, stats in enumerate(columns)]
     flat = empty.rows is not None and columns
     return _table_stats(columns[0].size if flat else None, named)
 
@@ -102,9 +102,9 @@ def _stitched(grid: tuple[int, ...], chunks: tuple[Counted, ...]) -> Counted:
 def _stats(reader: Reader, shape: tuple[int, ...], tally: Tally) -> Stats:
     dtype, nan, inf = reader.dtype, tally.nan, tally.inf
     found = _measures(reader, tally) if tally.parts else {}
-    flawed = bool(nan.count or inf.count)
-    if dtype.is_number and tally.grids is not None and (tally.parts or flawed):
-        best = narrowest(dtype, reader.narrow, tally.grids, tally.parts[:2], not flawed)
+    has_non_finite = bool(nan.count or inf.count)
+    if dtype.is_number and tally.grids is not None and (tally.parts or has_non_finite):
+        best = narrowest(dtype, reader.narrow, tally.grids, tally.parts[:2], not has_non_finite)
         found["narrowest"] = best
         found["saved_bytes"] = ((dtype.itemsize or 0) - (best.itemsize or 0)) * tally.stored
     return Stats(
@@ -124,7 +124,7 @@ def _measures(reader: Reader, tally: Tally) -> dict[str, Any]:
     """The fields of Stats that are about the finite values."""
     parts, ordered, unit = tally.parts[:2], tally.parts[-1], tally.unit
     show = functools.partial(_number, unit, reader)
-    histogram = histogram_of(tally.pieces, ordered, tally.integers, reader.calculator)
+    histogram = histogram_of(tally.samples, ordered, tally.integers, reader.calculator)
     if unit or not isinstance(histogram.edges[0], float):
         histogram = replace(histogram, edges=tuple(map(show, histogram.edges)))
     means, spread = [part.mean for part in parts], deviation(parts)

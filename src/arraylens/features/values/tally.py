@@ -5,23 +5,23 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from arraylens.features.values.exactness import Grid
-from arraylens.features.values.histogram import Piece
+from arraylens.features.values.histogram import Sample
 from arraylens.features.values.moments import Moments
 from arraylens.libraries.common.reading import Index
 
 
-class Flaws(NamedTuple):
+class NonFinite(NamedTuple):
     """How many elements are NaN, or how many are infinite, and the lowest index of one."""
 
     count: int = 0  # type: ignore[assignment]
     first: Index | None = None
 
-    def joined(self, other: "Flaws", origin: Index) -> "Flaws":
+    def joined(self, other: "NonFinite", origin: Index) -> "NonFinite":
         """With those of a chunk that starts at `origin`."""
         if other.first is None:
             return self
         first = tuple(map(operator.add, other.first, origin))
-        return Flaws(self.count + other.count, min(first, self.first or first))
+        return NonFinite(self.count + other.count, min(first, self.first or first))
 
 
 @dataclass(slots=True)
@@ -40,10 +40,10 @@ class Tally:
     grids: frozenset[Grid] | None
     stored: int = 0
     missing: int = 0
-    nan: Flaws = field(default_factory=Flaws)
-    inf: Flaws = field(default_factory=Flaws)
+    nan: NonFinite = field(default_factory=NonFinite)
+    inf: NonFinite = field(default_factory=NonFinite)
     parts: tuple[Moments, ...] = ()
-    pieces: list[Piece] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
     unit: Any = None
     integers: bool = True
 
@@ -54,7 +54,7 @@ class Tally:
         self.missing += other.missing
         self.nan, self.inf = self.nan.joined(other.nan, origin), self.inf.joined(other.inf, origin)
         self.add_parts(other.parts)
-        self.pieces += other.pieces
+        self.samples += other.samples
         self.unit = other.unit or self.unit
         self.integers &= other.integers
 

@@ -28,7 +28,7 @@ _UNIONS = (typing.Union, types.UnionType)
 _CONTAINERS = (list, tuple, dict, collections.abc.Sequence, collections.abc.Mapping)
 
 
-ReadAnnotation = Callable[[Any, tuple[Any, ...], "Reader"], list[Hint] | None]
+ReadAnnotation = Callable[[Any, tuple[Any, ...], "AnnotationReader"], list[Hint] | None]
 """Gives the hints for `origin[arguments]`, or None if that is not one of its library's types."""
 
 
@@ -41,7 +41,7 @@ class _Unresolved(NamedTuple):
     text: str
 
 
-class Reader:
+class AnnotationReader:
     """Reads one annotation, looking up the names in its text in `scope`."""
 
     def __init__(self, scope: Mapping[str, object]) -> None:
@@ -61,8 +61,8 @@ class Reader:
             return self.read(self._parsed(annotation))
         origin, arguments = self.split(annotation)
         for read in self._libraries:
-            if found := read(origin, arguments, self):
-                return tuple(found)
+            if hints := read(origin, arguments, self):
+                return tuple(hints)
         plain, _ = self.split(origin)  # in text, an alias such as List is still there
         return self._standard(origin if plain is None else plain, arguments)
 

@@ -6,9 +6,9 @@ import mmap
 import re
 from typing import Any
 
+from arraylens.core.allocation import Allocation, held_bytes
 from arraylens.core.descriptor import Descriptor
 from arraylens.core.dtype import BOOL, DType, numeric, ordered
-from arraylens.core.extent import Extent, held_bytes
 from arraylens.core.strides import order_of, span
 from arraylens.libraries.common.adapter import Adapter
 from arraylens.libraries.common.introspect import class_attribute, is_a, type_name
@@ -35,12 +35,16 @@ def address_of(view: memoryview) -> int:
     return address
 
 
-def owner_extents(owner: Any) -> list[Extent]:
+def owner_allocations(owner: Any) -> list[Allocation]:
     """The allocations of an object that lends its memory to another; none if they are unknown."""
     if is_a(owner, bytes):
-        return _extents(owner)
+        return _allocations(owner)
     adapter = adapter_for(type(owner)).asked()  # it has exported its memory already
-    return [e for e in adapter.extents(owner) if e.role != "gradient"] if adapter.extents else []
+    return (
+        [e for e in adapter.allocations(owner) if e.role != "gradient"]
+        if adapter.allocations
+        else []
+    )
 
 
 def _view(value: Any) -> memoryview | None:
@@ -53,16 +57,18 @@ def _view(value: Any) -> memoryview | None:
         return None
 
 
-def _extents(value: Any) -> list[Extent]:
+def _allocations(value: Any) -> list[Allocation]:
     view = _view(value)
     if view is None:
         return []
     with view:
-        if view.obj is not value and (lent := owner_extents(view.obj)):
+        if view.obj is not value and (lent := owner_allocations(view.obj)):
             return lent
         start, stop = span(view.shape or (), view.strides or (), view.itemsize)
         address = address_of(view) + start
-        return [Extent("cpu", address, stop - start, "file" if is_a(value, mmap.mmap) else "data")]
+        return [
+            Allocation("cpu", address, stop - start, "file" if is_a(value, mmap.mmap) else "data")
+        ]
 
 
 def _dtype(view: memoryview) -> DType:
@@ -81,7 +87,7 @@ def _describe(value: Any, thorough: bool) -> Descriptor:
     if view is None:
         return Descriptor("object", type_name(value), "builtins")
     with view:
-        shape, strides, extents = view.shape or (), view.strides or (), _extents(value)
+        shape, strides, allocations = view.shape or (), view.strides or (), _allocations(value)
         return Descriptor(
             "array",
             type_name(value),
@@ -90,16 +96,18 @@ def _describe(value: Any, thorough: bool) -> Descriptor:
             shape,
             "cpu",
             view.nbytes,
-            held_bytes(extents),
+            held_bytes(allocations),
             strides,
-            address_of(view) - extents[0].address,
+            address_of(view) - allocations[0].address,
             order_of(shape, strides, view.itemsize),
             not view.readonly,
-            flags=("memory-mapped",) if extents[0].role == "file" else (),
+            flags=("memory-mapped",) if allocations[0].role == "file" else (),
         )
 
 
-BUFFER = Adapter("builtins", _describe, lambda v: (_describe(v, False), _extents(v)), _extents)
+BUFFER = Adapter(
+    "builtins", _describe, lambda v: (_describe(v, False), _allocations(v)), _allocations
+)
 
 ADAPTERS: dict[type | str, Adapter] = dict.fromkeys(
     (memoryview, bytearray, array.array, mmap.mmap, ctypes.Array), BUFFER

@@ -144,7 +144,7 @@ def read_elements(
             python.add(text_dtype(cls, max(map(len, those()))))
         else:
             adapter = adapter_for(cls)
-            plain &= not (adapter.extents or adapter.members)
+            plain &= not (adapter.allocations or adapter.members)
             arrays |= {Descriptor("mapping", "", shape=())} if adapter.members else _sorts(those())
     names = frozenset(map(class_name, classes))
     return Elements(frozenset(python), frozenset(arrays), names, plain, thorough)
@@ -158,14 +158,24 @@ def _sorts(values: Iterator[Any]) -> set[Descriptor]:
     """The distinct shapes, dtypes and devices among values of one class."""
     sorts = set()
     for value in values:
-        found = adapter_for(type(value)).describe(value, False)
-        if found.kind not in _ARRAY_LIKE or not found.dtype:
+        descriptor = adapter_for(type(value)).describe(value, False)
+        if descriptor.kind not in _ARRAY_LIKE or not descriptor.dtype:
             return {Descriptor("object", "", shape=())}
-        if found.library == "builtins" and found.kind == "scalar" and found.length is not None:
-            text = text_dtype(str if found.dtype.kind == "string" else bytes, found.length)
-            found = Descriptor("scalar", "", "builtins", text, ())
-        sorts.add(_essence(found, found.shape))
-        if found.kind == "scalar" and found.library == "numpy" and found.dtype.kind in NUMBER_KINDS:  # type: ignore[union-attr]
+        if (
+            descriptor.library == "builtins"
+            and descriptor.kind == "scalar"
+            and descriptor.length is not None
+        ):
+            text = text_dtype(
+                str if descriptor.dtype.kind == "string" else bytes, descriptor.length
+            )
+            descriptor = Descriptor("scalar", "", "builtins", text, ())
+        sorts.add(_essence(descriptor, descriptor.shape))
+        if (
+            descriptor.kind == "scalar"
+            and descriptor.library == "numpy"
+            and descriptor.dtype.kind in NUMBER_KINDS
+        ):  # type: ignore[union-attr]
             break  # the class settles the dtype
     return sorts
 

@@ -75,8 +75,8 @@ def _signature(value: object, always: bool) -> tuple[Fact, ...]:
     from arraylens.libraries.builtins.signatures import function_of  # the automatic pass reads none
 
     function = function_of(value)
-    found = function.signature() if function else None
-    return found.facts() if found and (always or found.has_arrays) else ()
+    signature = function.signature() if function else None
+    return signature.facts() if signature and (always or signature.has_arrays) else ()
 
 
 def _describe_class(cls: type, thorough: bool) -> Descriptor:

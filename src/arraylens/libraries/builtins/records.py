@@ -12,10 +12,10 @@ from arraylens.core.dtype.base import INEXACT_KINDS
 from arraylens.core.errors import UnreadableError
 from arraylens.core.path import is_literal
 from arraylens.libraries.builtins.leaves import sample_of
-from arraylens.libraries.builtins.rows import form_of_rows, forms_of
+from arraylens.libraries.builtins.rows import state_of_rows, states_of
 from arraylens.libraries.common.convert.columnar import column_dtype
 from arraylens.libraries.common.convert.shared_steps import EXAMPLE
-from arraylens.libraries.common.convert.state import Form, Records
+from arraylens.libraries.common.convert.state import Records, ValueState
 from arraylens.libraries.common.labels import label_text
 from arraylens.libraries.common.reading import reader_of
 
@@ -33,16 +33,16 @@ class _Field(NamedTuple):
     arrays: bool = False
 
 
-def table_of(sequence: Any, form: Form, read: bool) -> Records | None:
+def table_of(sequence: Any, state: ValueState, read: bool) -> Records | None:
     """The frame that a list of dicts makes, or one of rows whose fields differ in dtype."""
-    rows = list(sample_of(sequence)) if form.has("sampled") else sequence
-    if keyed := form.dtype == OBJECT and all(type(row) is dict for row in rows):
+    rows = list(sample_of(sequence)) if state.has("sampled") else sequence
+    if keyed := state.dtype == OBJECT and all(type(row) is dict for row in rows):
         keys = list(dict.fromkeys(itertools.chain.from_iterable(rows)))
-    elif _has_fields(form) and all(isinstance(row, list | tuple) for row in rows):
+    elif _has_fields(state) and all(isinstance(row, list | tuple) for row in rows):
         keys = list(range(len(rows[0])))
     else:
         return None
-    frame = Form("builtins", "frame", frozenset(), (len(sequence), len(keys)))
+    frame = ValueState("builtins", "frame", frozenset(), (len(sequence), len(keys)))
     if len(keys) > MAX_COLUMNS:
         doubt = f"With over {MAX_COLUMNS} fields, none was checked for what pandas does to it."
         return Records(frame, keyed, may_lose=doubt)
@@ -64,9 +64,9 @@ def table_of(sequence: Any, form: Form, read: bool) -> Records | None:
     )
 
 
-def _has_fields(form: Form) -> bool:
-    narrow = form.ndim == 2 and 0 < (form.size(1) or 0) <= MAX_COLUMNS
-    return narrow and form.regular and (len(form.dtypes) > 1 or form.has("unlike"))
+def _has_fields(state: ValueState) -> bool:
+    narrow = state.ndim == 2 and 0 < (state.size(1) or 0) <= MAX_COLUMNS
+    return narrow and state.regular and (len(state.dtypes) > 1 or state.has("unlike"))
 
 
 def _loss(key: object, field: _Field) -> str:
@@ -93,14 +93,14 @@ def _field(items: list[Any], read: bool, unboxes: bool) -> _Field:
     They are read only if the worst that their dtypes allow would be a loss.
     """
     foreign = {cls for cls in set(map(type, items)) if cls.__module__ != "builtins"}
-    forms = {f for cls in foreign for f in forms_of(cls, [i for i in items if type(i) is cls])}
-    arrays = any(form.holder == "array" for form in forms)
-    narrow = any((dtype.itemsize or 0) < 4 for form in forms for dtype in form.numbers - {BOOL})
-    if not (unboxes and (arrays or narrow or len(forms) > 1) and all(map(_is_one_number, forms))):
+    states = {f for cls in foreign for f in states_of(cls, [i for i in items if type(i) is cls])}
+    arrays = any(state.holder == "array" for state in states)
+    narrow = any((dtype.itemsize or 0) < 4 for state in states for dtype in state.numbers - {BOOL})
+    if not (unboxes and (arrays or narrow or len(states) > 1) and all(map(_is_one_number, states))):
         return _Field(False, arrays=True) if arrays else _judged(items)
     plain = [item for item in items if type(item) not in foreign]
     boxed = len(items) - len(plain)
-    worst = _judged([*plain, *(_worst(dtype) for form in forms for dtype in form.dtypes)])
+    worst = _judged([*plain, *(_worst(dtype) for state in states for dtype in state.dtypes)])
     if worst.loss and read:
         with contextlib.suppress(UnreadableError):
             values = (reader_of(i).read(()).data.item() if type(i) in foreign else i for i in items)
@@ -108,12 +108,12 @@ def _field(items: list[Any], read: bool, unboxes: bool) -> _Field:
     return worst._replace(sure=False, boxed=boxed)
 
 
-def _is_one_number(form: Form) -> bool:
+def _is_one_number(state: ValueState) -> bool:
     """Whether `.item()` gives a number that is just like one of Python's own."""
-    fits = form.dtype and form.numeric and any(map(form.dtype.fits_in, (INT64, FLOAT64)))
-    absent = form.has("lazy", "masked", "traced", "deleted", "abstract") or form.device == "meta"
-    offered = form.holder == "array" or form.library == "numpy"
-    return bool(fits) and form.shape == () and offered and not absent
+    fits = state.dtype and state.numeric and any(map(state.dtype.fits_in, (INT64, FLOAT64)))
+    absent = state.has("lazy", "masked", "traced", "deleted", "abstract") or state.device == "meta"
+    offered = state.holder == "array" or state.library == "numpy"
+    return bool(fits) and state.shape == () and offered and not absent
 
 
 def _worst(dtype: DType) -> float:
@@ -124,18 +124,18 @@ def _worst(dtype: DType) -> float:
 
 
 def _judged(items: list[Any]) -> _Field:
-    form = form_of_rows(items, len(items))
-    dtype, gaps = column_dtype(form), form.has("missing")
-    if form.ndim != 1 or not (form.regular and form.numeric):
-        plain = (form.regular or form.longest) and not form.has("arrays")
+    state = state_of_rows(items, len(items))
+    dtype, gaps = column_dtype(state), state.has("missing")
+    if state.ndim != 1 or not (state.regular and state.numeric):
+        plain = (state.regular or state.longest) and not state.has("arrays")
         return _Field(bool(plain) and dtype not in (None, UINT64))
-    real = form.kinds <= {"int", "uint", "float"} and all(
-        own.fits_in(INT64) or own.fits_in(FLOAT64) for own in form.dtypes
+    real = state.kinds <= {"int", "uint", "float"} and all(
+        own.fits_in(INT64) or own.fits_in(FLOAT64) for own in state.dtypes
     )
-    typed, inexact = real or dtype not in (None, UINT64), form.kinds & {*INEXACT_KINDS}
-    if "bool" in form.kinds or form.has("huge"):  # pandas keeps the objects
+    typed, inexact = real or dtype not in (None, UINT64), state.kinds & {*INEXACT_KINDS}
+    if "bool" in state.kinds or state.has("huge"):  # pandas keeps the objects
         return _Field(typed)
-    if (gaps or inexact) and form.kinds != inexact and form.has("wide", "arrays"):
+    if (gaps or inexact) and state.kinds != inexact and state.has("wide", "arrays"):
         wide = [int(i) for i in items if isinstance(i, numbers.Integral) and abs(int(i)) > 2**53]
         if rounded := next((whole for whole in wide if float(whole) != whole), None):
             return _Field(typed and not inexact, f"rounds integers past 2**53{EXAMPLE}{rounded}")

@@ -7,7 +7,7 @@ import types
 from typing import Any, NamedTuple
 
 from arraylens.core.signature import Annotation, Signature
-from arraylens.libraries.builtins.annotations import Reader
+from arraylens.libraries.builtins.annotations import AnnotationReader
 from arraylens.libraries.common.introspect import MISSING, class_attribute, instance_dict, is_a
 
 MAX_WRAPPERS = 20
@@ -33,7 +33,7 @@ class Function(NamedTuple):
         """That of a parameter, or with None, of the result."""
         found = self.parameters
         written = found.return_annotation if name is None else found.parameters[name].annotation
-        return Reader(self.scope).read(written)
+        return AnnotationReader(self.scope).read(written)
 
     def signature(self) -> Signature:
         """What is left to pass, and the results."""

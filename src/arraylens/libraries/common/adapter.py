@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from arraylens.core.allocation import Allocation
 from arraylens.core.descriptor import Descriptor
 from arraylens.core.dtype import DType
-from arraylens.core.extent import Extent
 from arraylens.core.path import Step
 from arraylens.libraries.common.introspect import type_name
 
@@ -46,16 +46,16 @@ class Adapter:
 
     describe: takes the value and `thorough`. With `thorough` off it is part of the automatic
         pass, and its cost is bounded.
-    fingerprint: something cheap that compares unequal once the descriptor or the extents would
+    fingerprint: something cheap that compares unequal once the descriptor or the allocations would
         differ. It holds no reference to the value, nor a weak one to an ndarray or a tensor:
         NumPy will not resize, nor torch swap, an object that has one. Without it, the descriptor
         itself serves.
     fingerprint_many: a quicker one for many members of a container, all of one class. It need
         only follow their writes and what the container's totals say.
-    extents: the allocations that the value itself keeps alive.
+    allocations: the allocations that the value itself keeps alive.
     missing_bytes: why the elements cannot be read, if their memory is gone. Without it, the
-        system is asked about the extents. See `presence.missing_bytes`.
-    members: makes the value a container, whose totals and extents are those of what it holds.
+        system is asked about the allocations. See `presence.missing_bytes`.
+    members: makes the value a container, whose totals and allocations are those of what it holds.
         It takes a limit, and gives about that many members at most, and whether they are all.
     library: the package whose capabilities handle the value.
     preview: the contents as a short text, for scalars.
@@ -67,7 +67,7 @@ class Adapter:
     library: str | None
     describe: Callable[[Any, bool], Descriptor]
     fingerprint: Callable[[Any], object] | None = None
-    extents: Callable[[Any], Iterable[Extent]] | None = None
+    allocations: Callable[[Any], Iterable[Allocation]] | None = None
     members: Callable[[Any, int], tuple[list[Any], bool]] | None = None
     tree: Tree | None = None
     preview: Callable[[Any], str] | None = None
@@ -91,8 +91,8 @@ def identity(value: object) -> object:
     return id(token), token  # the id first, so that two values are never compared
 
 
-def no_extents(value: object) -> tuple[()]:
-    """The extents of an array that holds no memory that can be seen."""
+def no_allocations(value: object) -> tuple[()]:
+    """The allocations of an array that holds no memory that can be seen."""
     return ()
 
 

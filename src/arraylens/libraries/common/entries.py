@@ -92,23 +92,23 @@ def _unblocked(places: tuple[Any, ...], block: tuple[int, ...]) -> tuple[Any, ..
     )
 
 
-def sparse_reader(found: Descriptor, storage: Storage, narrow: tuple[str, ...]) -> Reader:
+def sparse_reader(descriptor: Descriptor, storage: Storage, narrow: tuple[str, ...]) -> Reader:
     """The reader of an array that is zero wherever nothing is stored."""
-    shape = found.lengths
+    shape = descriptor.lengths
     assert shape is not None
-    assert found.dtype
+    assert descriptor.dtype
     if math.prod(shape) >= 2**63:
-        raise unreadable(found, "has 2**63 elements or more")
+        raise unreadable(descriptor, "has 2**63 elements or more")
 
     def stored() -> Iterator[Block]:
         try:
             yield from _blocks(storage, shape)
         except OSError as error:
             reason = f"has unordered entries, and no temporary file could hold them: {error}"
-            raise unreadable(found, reason) from None
+            raise unreadable(descriptor, reason) from None
 
     read = functools.partial(_read, storage)
-    return Reader(shape, found.dtype, read, stored=stored, narrow=narrow)
+    return Reader(shape, descriptor.dtype, read, stored=stored, narrow=narrow)
 
 
 def _read(storage: Storage, window: Window) -> Values:

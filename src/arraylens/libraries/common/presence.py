@@ -16,7 +16,7 @@ def missing_bytes(value: object) -> str | None:
     adapter = adapter_for(type(value)).asked()
     if adapter.missing_bytes:
         return adapter.missing_bytes(value)
-    return unreadable_reason(adapter.extents(value)) if adapter.extents else None
+    return unreadable_reason(adapter.allocations(value)) if adapter.allocations else None
 
 
 def require_bytes(value: object) -> None:

@@ -1,7 +1,7 @@
 """The one way to read a value's elements: on request, in bounded blocks, and changing nothing.
 
-A library's `source` gives a Reader for an array, a Table for a frame, or a Lazy for what a
-scheduler has yet to compute.
+A library's `source` gives a Reader for an array, a TableSource for a frame, or a LazySource for
+what a scheduler has yet to compute.
 """
 
 import collections
@@ -151,7 +151,7 @@ class Reader:
             yield Block(data, missing, first, repeats, done / total, count / total, start)
 
 
-class Member(NamedTuple):
+class TableColumn(NamedTuple):
     """A table's column: the steps that lead to it, and its source."""
 
     steps: tuple[Step, ...]
@@ -164,7 +164,7 @@ class Member(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class TableSource:
     """Columns, each opened when it is asked for.
 
     `rows` is None unless they are all one-dimensional and equally long. `index` gives the rows'
@@ -172,14 +172,14 @@ class Table:
     """
 
     width: int
-    column: Callable[[int], Member]
+    column: Callable[[int], TableColumn]
     rows: int | None
     index: Reader | None = None
     records: Reader | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Lazy:
+class LazySource:
     """Chunks that a scheduler computes.
 
     empty: a value of the chunks' type with no elements.
@@ -196,18 +196,18 @@ class Lazy:
     fetch: Callable[[Window], Job[object]]
 
 
-Source = Reader | Table | Lazy
+Source = Reader | TableSource | LazySource
 
 
 def source_of(value: object, *, thorough: bool = True) -> Source:
     """A value's elements. Unless `thorough`, the dtype of a long list comes from a sample."""
     require_bytes(value)
     adapter = adapter_for(type(value)).asked()
-    found = adapter.describe(value, thorough)
+    descriptor = adapter.describe(value, thorough)
     read = library(adapter.library).source
-    source = read(value, found) if read else None
+    source = read(value, descriptor) if read else None
     if source is None:
-        raise unreadable(found, "is not an array, a frame or a sequence of numbers")
+        raise unreadable(descriptor, "is not an array, a frame or a sequence of numbers")
     return source
 
 
@@ -215,21 +215,23 @@ def reader_of(value: object) -> Reader:
     """The elements of a value that is one array, and is already computed."""
     source = source_of(value)
     if not isinstance(source, Reader):
-        what = "has columns" if isinstance(source, Table) else "is lazy"
+        what = "has columns" if isinstance(source, TableSource) else "is lazy"
         raise unreadable(adapter_for(type(value)).describe(value, False), what)
     return source
 
 
-def named_table(names: Sequence[str], rows: int | None, column: Callable[[int], Source]) -> Table:
+def named_table(
+    names: Sequence[str], rows: int | None, column: Callable[[int], Source]
+) -> TableSource:
     """The table in which `value[name]` is a column, or `value[i]` where names repeat."""
     counts = collections.Counter(names)
 
-    def member(position: int) -> Member:
+    def member(position: int) -> TableColumn:
         name = names[position]
         step = Step("item", name) if counts[name] == 1 else Step("item", position, clip(name))
-        return Member((step,), column(position))
+        return TableColumn((step,), column(position))
 
-    return Table(len(names), member, rows)
+    return TableSource(len(names), member, rows)
 
 
 def is_lazy(value: object) -> bool:
@@ -238,9 +240,9 @@ def is_lazy(value: object) -> bool:
     return bool(ask and ask(value))
 
 
-def unreadable(found: Descriptor, reason: str) -> UnreadableError:
+def unreadable(descriptor: Descriptor, reason: str) -> UnreadableError:
     """The error for a value whose elements cannot be read."""
-    return UnreadableError(f"This {found.type_name} {reason}.")
+    return UnreadableError(f"This {descriptor.type_name} {reason}.")
 
 
 def shape_of(window: Window) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from arraylens.core.extent import Extent
+from arraylens.core.allocation import Allocation
 from arraylens.libraries.common.adapter import Adapter
 from arraylens.libraries.registry import adapter_for
 
@@ -23,7 +23,7 @@ MAX_MEMBERS = 4096
 
 
 @dataclass(slots=True)
-class Survey:
+class Members:
     """What a walk met. It refers to the user's values, so it must not be kept.
 
     `leaves` are the members that are no containers, in runs of one class. `outline` differs
@@ -37,24 +37,24 @@ class Survey:
     def arrays(self) -> Iterator[tuple[Adapter, Any]]:
         """Each leaf that has memory of its own, once."""
         for adapter, values in self.leaves:
-            if adapter.extents:
+            if adapter.allocations:
                 for value in {id(value): value for value in values}.values():
                     yield adapter, value
 
-    def extents(self) -> Iterator[Extent]:
+    def allocations(self) -> Iterator[Allocation]:
         """The allocations of all the arrays."""
         for adapter, values in self.leaves:
-            if adapter.extents:
+            if adapter.allocations:
                 for value in values:
-                    yield from adapter.extents(value)
+                    yield from adapter.allocations(value)
 
 
-def survey(value: object, adapter: Adapter, thorough: bool) -> Survey:
+def sample_members(value: object, adapter: Adapter, thorough: bool) -> Members:
     """Everything in a container or, unless `thorough`, as much as the limits above allow."""
     if thorough:
         return _walk(value, adapter, sys.maxsize)
     glance = _walk(value, adapter, MAX_SAMPLED, glancing=True)
-    if glance.complete or not any(leaf.extents for leaf, _ in glance.leaves):
+    if glance.complete or not any(leaf.allocations for leaf, _ in glance.leaves):
         return glance
     return _walk(value, adapter, MAX_MEMBERS)
 
@@ -63,9 +63,9 @@ def fingerprint(value: object, adapter: Adapter) -> object:
     """Something cheap that differs once any value, container or not, has changed."""
     if not adapter.members:
         return adapter.fingerprint_of(value)
-    found = survey(value, adapter, False)
-    marks = found.outline
-    for leaf, values in found.leaves:
+    members = sample_members(value, adapter, False)
+    marks = members.outline
+    for leaf, values in members.leaves:
         if leaf.fingerprint_many:
             marks.append(leaf.fingerprint_many(values))
         else:
@@ -73,16 +73,16 @@ def fingerprint(value: object, adapter: Adapter) -> object:
     return marks
 
 
-def extents(value: object, adapter: Adapter) -> list[Extent]:
+def allocations(value: object, adapter: Adapter) -> list[Allocation]:
     """The allocations that any value keeps alive, as far as the automatic pass sees."""
     if adapter.members:
-        return list(survey(value, adapter, False).extents())
-    return list(adapter.extents(value)) if adapter.extents else []
+        return list(sample_members(value, adapter, False).allocations())
+    return list(adapter.allocations(value)) if adapter.allocations else []
 
 
-def _walk(root: object, first: Adapter, most: int, glancing: bool = False) -> Survey:
+def _walk(root: object, first: Adapter, most: int, glancing: bool = False) -> Members:
     """Read `most` members. A glance takes few from each container, and ends at an array."""
-    found = Survey()
+    found = Members()
     each, later = (SHORT, SAMPLE) if glancing else (most, most)
     seen = set()
     containers: list[tuple[Adapter, list[Any]]] = [(first, [root])]
@@ -107,7 +107,7 @@ def _walk(root: object, first: Adapter, most: int, glancing: bool = False) -> Su
         for cls, values in _by_class(level):
             adapter = adapter_for(cls)
             (containers if adapter.members else found.leaves).append((adapter, values))
-            if glancing and adapter.extents and not found.complete:
+            if glancing and adapter.allocations and not found.complete:
                 return found
     return found
 

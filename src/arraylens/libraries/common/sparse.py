@@ -3,14 +3,14 @@
 import math
 from typing import Any
 
+from arraylens.core.allocation import Allocation, held_bytes
 from arraylens.core.descriptor import Descriptor
 from arraylens.core.document import Fact
-from arraylens.core.extent import Extent, held_bytes
 from arraylens.core.path import Step
 from arraylens.libraries.common.adapter import Adapter, listed_tree
 from arraylens.libraries.common.introspect import instance_dict, type_name
 from arraylens.libraries.common.presence import missing_bytes_in
-from arraylens.libraries.common.sample_members import extents, fingerprint
+from arraylens.libraries.common.sample_members import allocations, fingerprint
 from arraylens.libraries.registry import adapter_for
 
 FORMATS = ("csr", "csc", "coo", "bsr", "dia")
@@ -33,7 +33,7 @@ def sparse_adapter(library: str, layout: str) -> Adapter:
             shape,
             data.device,
             math.prod(shape) * (data.dtype.itemsize or 0),
-            held_bytes(_extents(value)),
+            held_bytes(_allocations(value)),
             flags=(f"sparse {layout}",),
             # The diagonals' array is padded, so its size is no count of entries.
             facts=() if layout == "dia" else (Fact("stored entries", f"{data.size:,}"),),
@@ -43,7 +43,7 @@ def sparse_adapter(library: str, layout: str) -> Adapter:
         library,
         describe,
         _fingerprint,
-        _extents,
+        _allocations,
         tree=listed_tree(_children),
         missing_bytes=_missing_bytes,
     )
@@ -63,8 +63,10 @@ def _children(value: object) -> list[tuple[Step, object]]:
     return [(Step("attribute", name), part) for name, part in _parts(value).items()]
 
 
-def _extents(value: object) -> list[Extent]:
-    return [e for part in _parts(value).values() for e in extents(part, adapter_for(type(part)))]
+def _allocations(value: object) -> list[Allocation]:
+    return [
+        e for part in _parts(value).values() for e in allocations(part, adapter_for(type(part)))
+    ]
 
 
 def _missing_bytes(value: object) -> str | None:

@@ -56,11 +56,13 @@ def dtype(spec: object) -> DType:
         if record := _ask("numpy", spec):
             return record
         raise InputError(f"NumPy cannot read this {type_name(spec)} as a dtype.")
-    found = adapter_for(type(spec)).describe(spec, False)
-    if found.kind == "dtype" and found.dtype:
-        return found.dtype
-    what = found.type_name if found.kind in ("class", "none") else f"This {type_name(spec)}"
-    hint = " Its own is describe(x).dtype." if found.dtype else ""
+    descriptor = adapter_for(type(spec)).describe(spec, False)
+    if descriptor.kind == "dtype" and descriptor.dtype:
+        return descriptor.dtype
+    what = (
+        descriptor.type_name if descriptor.kind in ("class", "none") else f"This {type_name(spec)}"
+    )
+    hint = " Its own is describe(x).dtype." if descriptor.dtype else ""
     raise InputError(f"{what[0].upper()}{what[1:]} is not a dtype.{hint}")
 
 
@@ -68,21 +70,21 @@ def _from_text(text: str) -> DType:
     if len(text) > MAX_SPELLING:
         raise InputError(f"The dtype is longer than {MAX_SPELLING:,} characters.")
     known, bare = _known(), _NEUTRAL_PREFIX.sub("", text, 1)
-    if found := known.get(text) or known.get(bare):
-        return found
+    if dtype := known.get(text) or known.get(bare):
+        return dtype
     if bare.lower() in _AMBIGUOUS:
         raise InputError(f"{text!r} {_AMBIGUOUS[bare.lower()]}")
     if _ZONED.fullmatch(text):
         return DType(clip(text, 200), "datetime", 8, nullable=True)
     prefix, _, rest = text.partition(".")
     if (owner := _OWNERS.get(prefix, prefix)) in _OWNERS.values():
-        found = _ask(owner, rest.removesuffix("()"))
+        dtype = _ask(owner, rest.removesuffix("()"))
     elif not text.startswith("torch."):
         others = (name for name in _OWNERS.values() if bare == text and name in sys.modules)
         askable = ("numpy", *others)
-        found = next(filter(None, (_ask(name, bare) for name in askable)), None)
-    if found:
-        return found
+        dtype = next(filter(None, (_ask(name, bare) for name in askable)), None)
+    if dtype:
+        return dtype
     names = [name for name in known if ("." in name) == ("." in bare) or "Tensor" in bare]
     nearest = did_you_mean(bare if "Tensor" in bare else bare.lower(), names, 3)
     raise InputError(f"No dtype is spelled {clip(text)!r}.{nearest}")
@@ -108,11 +110,11 @@ def _known() -> dict[str, DType]:
         "string": DType("string", "string", None, nullable=True),
         "category": DType("category", "categorical", None, nullable=True),
     }
-    for found in list(known.values()):
-        others = [*found.aliases, *found.torch_classes, found.equivalents.get("c")]
-        if member := spellings.ONNX_NAMES.get(found.name):
-            others += member, f"TensorProto.{member}", spellings.ONNX_TYPES[found.name]
-        known |= {other: found for other in others if other}
+    for dtype in list(known.values()):
+        others = [*dtype.aliases, *dtype.torch_classes, dtype.equivalents.get("c")]
+        if member := spellings.ONNX_NAMES.get(dtype.name):
+            others += member, f"TensorProto.{member}", spellings.ONNX_TYPES[dtype.name]
+        known |= {other: dtype for other in others if other}
     known["float"] = numbers["float64"]  # as in NumPy, and unlike C
     known |= {text: numbers[name] for text, name in _ALSO_READ.items()}
     return known | {text: nullable(numbers[name], text) for name, text in spellings.MASKED.items()}

@@ -83,7 +83,7 @@ class WouldRaiseError(Exception):
 class Term:
     """A part of an expression: a stored value, a constant, or a result that is only predicted.
 
-    `found` is set once it is known to be an operand, and `state` holds what else its library needs
+    `descriptor` is set once it is known to be an operand, and `state` holds what else its library needs
     to make a stand-in. Terms with one `buffer` share memory. A list, tuple or dict has `items`, and
     each of a stored one's has it as its `container`. A `built` value, such as `pl.col('a') * 2`,
     was made by the expression itself from allowed parts.
@@ -93,7 +93,7 @@ class Term:
     cls: type
     value: Any = MISSING
     node: ast.expr | None = None
-    found: Descriptor = None  # type: ignore[assignment]
+    descriptor: Descriptor = None  # type: ignore[assignment]
     library: str = ""
     state: Any = None
     buffer: object = None
@@ -107,17 +107,17 @@ class Term:
     @property
     def shape(self) -> Shape:
         """An operand's shape."""
-        return self.found.shape or ()
+        return self.descriptor.shape or ()
 
     @property
     def dtype(self) -> DType | None:
         """An operand's dtype. A frame of several has none."""
-        return self.found.dtype
+        return self.descriptor.dtype
 
     @property
     def itemsize(self) -> int:
         """The bytes of one element; 0 if that varies."""
-        return (self.found.dtype and self.found.dtype.itemsize) or 0
+        return (self.descriptor.dtype and self.descriptor.dtype.itemsize) or 0
 
     @property
     def width(self) -> int:
@@ -132,7 +132,7 @@ class Term:
     @property
     def is_known(self) -> bool:
         """Whether an operand is one value that exists, and so is its own stand-in."""
-        return self.value is not MISSING and self.found.kind == "scalar"
+        return self.value is not MISSING and self.descriptor.kind == "scalar"
 
     @property
     def is_index(self) -> bool:
@@ -142,7 +142,7 @@ class Term:
     @property
     def kind(self) -> str:
         """The kind of its dtype; empty if it has none."""
-        return self.found.dtype.kind if self.found and self.found.dtype else ""
+        return self.descriptor.dtype.kind if self.descriptor and self.descriptor.dtype else ""
 
     @property
     def is_python(self) -> bool:
@@ -296,9 +296,13 @@ def pretending(changes: Mapping[Term, Mapping[str, Any]]) -> Iterator[None]:
         yield
 
 
-def kinds_in(found: Descriptor) -> set[str]:
+def kinds_in(descriptor: Descriptor) -> set[str]:
     """The kinds of a value's dtype, or of its columns, and of all their fields."""
-    dtypes = [total.dtype for total in found.totals] if found.kind == "frame" else [found.dtype]
+    dtypes = (
+        [total.dtype for total in descriptor.totals]
+        if descriptor.kind == "frame"
+        else [descriptor.dtype]
+    )
     kinds: set[str] = set()
     while dtypes:
         if dtype := dtypes.pop():

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
+from arraylens.core.allocation import Allocation, bytes_by_device, held_bytes
 from arraylens.core.descriptor import Descriptor, Kind, Total
 from arraylens.core.document import Fact
 from arraylens.core.dtype import DType
-from arraylens.core.extent import Extent, bytes_by_device, held_bytes
 from arraylens.core.text import bytes_text
 from arraylens.libraries.common.introspect import type_name
-from arraylens.libraries.common.sample_members import survey
+from arraylens.libraries.common.sample_members import sample_members
 from arraylens.libraries.registry import adapter_for
 
 
@@ -20,19 +20,19 @@ def describe_container(value: object, thorough: bool, kind: Kind, **known: Any) 
     further fields of the descriptor, and win over what the totals say.
     """
     container = adapter_for(type(value))
-    found = survey(value, container, thorough)
-    fields: dict[str, Any] = {"library": container.library, "sampled": not found.complete}
+    members = sample_members(value, container, thorough)
+    fields: dict[str, Any] = {"library": container.library, "sampled": not members.complete}
     arrays: dict[object, Descriptor] = {}
-    extents: list[Extent] = []
-    for adapter, array in found.arrays() if found.complete else ():
-        assert adapter.extents
-        part, own = adapter.describe(array, False), tuple(adapter.extents(array))
+    allocations: list[Allocation] = []
+    for adapter, array in members.arrays() if members.complete else ():
+        assert adapter.allocations
+        part, own = adapter.describe(array, False), tuple(adapter.allocations(array))
         # A state dict names tied weights through distinct objects over the same elements.
         same = (own, part.offset, part.shape, part.strides, part.dtype)
         arrays[same if own and part.strides is not None else id(array)] = part
-        extents += own
+        allocations += own
     if arrays:
-        fields |= _sizes(list(arrays.values()), extents)
+        fields |= _sizes(list(arrays.values()), allocations)
     facts = known.pop("facts", ()) + fields.pop("facts", ())
     return Descriptor(kind, type_name(value), facts=facts, **(fields | known))
 
@@ -61,16 +61,18 @@ def known_sum(sizes: Iterable[int | None]) -> int | None:
     return total
 
 
-def _sizes(arrays: list[Descriptor], extents: list[Extent]) -> dict[str, Any]:
+def _sizes(arrays: list[Descriptor], allocations: list[Allocation]) -> dict[str, Any]:
     totals = add_up(total for array in arrays for total in _totals_of(array))
     dtypes, devices = {t.dtype for t in totals}, {t.device for t in totals}
-    gradients = sum(bytes_by_device(e for e in extents if e.role == "gradient").values())
+    gradients = sum(bytes_by_device(e for e in allocations if e.role == "gradient").values())
     return {
         "totals": totals,
         "dtype": dtypes.pop() if len(dtypes) == 1 else None,
         "device": devices.pop() if len(devices) == 1 else None,
         "nbytes": known_sum(array.nbytes for array in arrays),
-        "held_bytes": None if any(a.held_bytes is None for a in arrays) else held_bytes(extents),
+        "held_bytes": None
+        if any(a.held_bytes is None for a in arrays)
+        else held_bytes(allocations),
         "index_bytes": sum(array.index_bytes for array in arrays),
         "facts": (Fact("gradients", bytes_text(gradients)),) if gradients else (),
     }

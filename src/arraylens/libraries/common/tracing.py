@@ -34,7 +34,7 @@ class Operation(NamedTuple):
     keywords: dict[str, Term]
 
 
-class Failure(NamedTuple):
+class LayerFailure(NamedTuple):
     """An error in a layer, with the arrays that the layer was given and those at fault.
 
     `unmet` is a setting, such as `in_features=3`, that the first input does not have. `operation`
@@ -48,7 +48,7 @@ class Failure(NamedTuple):
     operation: Operation | None
 
 
-class Stop(NamedTuple):
+class TraceStop(NamedTuple):
     """The innermost layer when a trace ended early, with its failure or the reason it is unknown.
 
     `line` is the code that was running, unless the layer is one of the library's own.
@@ -57,7 +57,7 @@ class Stop(NamedTuple):
     path: str
     type_name: str
     line: str | None
-    why: Failure | str
+    why: LayerFailure | str
 
 
 @dataclass(slots=True)
@@ -65,7 +65,7 @@ class Trace:
     """The layers in the order in which they returned, the model last, unless it has a `stop`."""
 
     visits: list[Visit] = field(default_factory=list)
-    stop: Stop | None = None
+    stop: TraceStop | None = None
     assumes: list[str] = field(default_factory=list)
     hazards: list[tuple[str, str]] = field(default_factory=list)
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import cupy
 
+from arraylens.core.allocation import Allocation
 from arraylens.core.descriptor import Descriptor
-from arraylens.core.extent import Extent
 from arraylens.core.signature import Hint
 from arraylens.core.strides import order_of, span
 from arraylens.libraries.common.adapter import Adapter
@@ -19,31 +19,31 @@ _shape, _strides, _dtype, _nbytes, _pointer = (
 )
 
 
-def _allocation(array: Any) -> tuple[Extent, bool]:
+def _allocation(array: Any) -> tuple[Allocation, bool]:
     """The allocation under an array, and whether that is all of it."""
     pointer = _pointer(array)
     device, memory = f"cuda:{pointer.device_id}", pointer.mem
     if is_a(memory, (cupy.cuda.memory.Memory, cupy.cuda.memory.PooledMemory)):
-        return Extent(device, memory.ptr, memory.size), True
+        return Allocation(device, memory.ptr, memory.size), True
     # Memory that another library lent says only how much of it was asked for.
     start, stop = span(_shape(array), _strides(array), _dtype(array).itemsize)
-    return Extent(device, pointer.ptr + start, stop - start), False
+    return Allocation(device, pointer.ptr + start, stop - start), False
 
 
 def _describe(array: Any, thorough: bool) -> Descriptor:
     shape, strides, native = _shape(array), _strides(array), _dtype(array)
-    extent, whole = _allocation(array)
+    allocation, whole = _allocation(array)
     return Descriptor(
         "array",
         type_name(array),
         "cupy",
         from_native(native),
         shape,
-        extent.device,
+        allocation.device,
         _nbytes(array),
-        extent.nbytes if whole else None,
+        allocation.nbytes if whole else None,
         strides,
-        _pointer(array).ptr - extent.address if whole else None,
+        _pointer(array).ptr - allocation.address if whole else None,
         order_of(shape, strides, native.itemsize),
         True,
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import cupy
 
-from arraylens.core.extent import Pool
+from arraylens.core.allocation import Pool
 
 _TRIM = "import cupy\ncupy.get_default_memory_pool().free_all_blocks()"
 

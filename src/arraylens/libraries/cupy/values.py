@@ -13,13 +13,13 @@ from arraylens.libraries.scipy.values import source as sparse_source
 _WIDER = {"bool": "uint8", "float16": "float32", "bfloat16": "float32"}
 
 
-def source(value: Any, found: Descriptor) -> Reader:
+def source(value: Any, descriptor: Descriptor) -> Reader:
     """The reader of a dense or sparse array."""
     if not is_a(value, cupy.ndarray):
-        return sparse_source(value, found, cupy.asnumpy)
-    assert found.dtype
+        return sparse_source(value, descriptor, cupy.asnumpy)
+    assert descriptor.dtype
     array = cupy.ndarray.view(value, type=cupy.ndarray)
-    device, wide = array.device.id, _WIDER.get(found.dtype.name, array.dtype)
+    device, wide = array.device.id, _WIDER.get(descriptor.dtype.name, array.dtype)
 
     def skim(window: Window) -> Values:
         return Values(array[(*window, ...)].astype(wide, copy=False))
@@ -29,4 +29,6 @@ def source(value: Any, found: Descriptor) -> Reader:
             return computable(cupy.asnumpy(array[(*window, ...)]))
 
     calculator = Calculator(cupy, cupy.asarray, lambda: cupy.cuda.Device(device))
-    return Reader(array.shape, found.dtype, read, array.strides, skim=skim, calculator=calculator)
+    return Reader(
+        array.shape, descriptor.dtype, read, array.strides, skim=skim, calculator=calculator
+    )

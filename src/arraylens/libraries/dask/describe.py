@@ -9,11 +9,11 @@ import math
 from dask.base import DaskMethodsMixin
 from msgspec.structs import replace
 
+from arraylens.core.allocation import Referent, ReferentTable
 from arraylens.core.descriptor import PIVOTED, Descriptor
 from arraylens.core.document import Fact
-from arraylens.core.extent import Link, Referents
 from arraylens.core.text import count_text, tuple_text
-from arraylens.libraries.common.adapter import Adapter, no_extents
+from arraylens.libraries.common.adapter import Adapter, no_allocations
 from arraylens.libraries.common.introspect import mro_of, type_name
 from arraylens.libraries.dask.internals import (
     FRAME_CLASS,
@@ -30,19 +30,19 @@ _READS_FILES = {"ReadParquet"}
 
 def _lazy(value: object, example: object) -> Descriptor:
     """The example's descriptor, without what is true of the example alone."""
-    found = adapter_for(type(example)).describe(example, False)
+    descriptor = adapter_for(type(example)).describe(example, False)
     return Descriptor(
-        found.kind,
+        descriptor.kind,
         type_name(value),
         "dask",
-        found.dtype,
-        found.shape and (None, *found.shape[1:]),
-        found.device,
+        descriptor.dtype,
+        descriptor.shape and (None, *descriptor.shape[1:]),
+        descriptor.device,
         flags=("lazy",),
-        facts=(PIVOTED,) if PIVOTED in found.facts else (),
-        length=found.length,
-        columns=found.columns,
-        totals=tuple(replace(total, nbytes=None) for total in found.totals),
+        facts=(PIVOTED,) if PIVOTED in descriptor.facts else (),
+        length=descriptor.length,
+        columns=descriptor.columns,
+        totals=tuple(replace(total, nbytes=None) for total in descriptor.totals),
     )
 
 
@@ -55,15 +55,19 @@ def _describe_array(array: object, thorough: bool) -> Descriptor:
     shape = tuple(_known(sum(axis)) for axis in chunks)
     count = count_text(math.prod(map(len, chunks)), "chunk")
     largest = tuple_text(_known(max(axis)) for axis in chunks)
-    found = replace(
+    descriptor = replace(
         _lazy(array, meta_of(array)),
         kind="array",
         shape=shape,
         facts=(Fact("chunks", f"{count} of up to {largest}"),),
     )
-    itemsize = found.dtype and found.dtype.itemsize
-    known = itemsize is not None and found.size is not None
-    return replace(found, nbytes=(found.size or 0) * (itemsize or 0)) if known else found
+    itemsize = descriptor.dtype and descriptor.dtype.itemsize
+    known = itemsize is not None and descriptor.size is not None
+    return (
+        replace(descriptor, nbytes=(descriptor.size or 0) * (itemsize or 0))
+        if known
+        else descriptor
+    )
 
 
 def _array_fingerprint(array: object) -> object:
@@ -73,12 +77,12 @@ def _array_fingerprint(array: object) -> object:
 
 def _describe_frame(frame: object, thorough: bool) -> Descriptor:
     expression = expression_of(frame)
-    found = _lazy(frame, meta_of(expression))
+    descriptor = _lazy(frame, meta_of(expression))
     if thorough and all(map(_keeps_partitions, expression.walk())):
         return replace(
-            found, facts=(*found.facts, Fact("partitions", f"{expression.npartitions:,}"))
+            descriptor, facts=(*descriptor.facts, Fact("partitions", f"{expression.npartitions:,}"))
         )
-    return found
+    return descriptor
 
 
 def _keeps_partitions(expression: object) -> bool:
@@ -88,13 +92,13 @@ def _keeps_partitions(expression: object) -> bool:
 
 
 ADAPTERS: dict[type | str, Adapter] = {
-    "dask.array.core:Array": Adapter("dask", _describe_array, _array_fingerprint, no_extents),
-    FRAME_CLASS: Adapter("dask", _describe_frame, frame_name, no_extents),
+    "dask.array.core:Array": Adapter("dask", _describe_array, _array_fingerprint, no_allocations),
+    FRAME_CLASS: Adapter("dask", _describe_frame, frame_name, no_allocations),
 }
 
 
-def _graph_links(collection: object) -> list[Link]:
+def _graph_referents(collection: object) -> list[Referent]:
     return [(None, referent) for referent in gc.get_referents(collection)]
 
 
-REFERENTS: Referents = {DaskMethodsMixin: _graph_links}
+REFERENTS: ReferentTable = {DaskMethodsMixin: _graph_referents}

@@ -44,7 +44,7 @@ def _inputs(collection: object) -> Iterator[object]:
         holder = pending.pop()
         cls = type(holder)
         adapter = adapter_for(cls)
-        if adapter.library != "dask" and (adapter.extents or adapter.missing_bytes):
+        if adapter.library != "dask" and (adapter.allocations or adapter.missing_bytes):
             yield holder
         elif id(cls) in _CONTAINERS or (package_of(cls) in _WRAPPERS and not is_a(holder, type)):
             fresh = {id(part): part for part in gc.get_referents(holder) if id(part) not in seen}

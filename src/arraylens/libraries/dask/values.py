@@ -10,7 +10,7 @@ import numpy as np
 
 from arraylens.core.descriptor import Descriptor
 from arraylens.core.job import Job
-from arraylens.libraries.common.reading import Lazy, Window, unreadable
+from arraylens.libraries.common.reading import LazySource, Window, unreadable
 from arraylens.libraries.dask.internals import frame_name, meta_of
 from arraylens.libraries.dask.running import computing
 
@@ -22,17 +22,17 @@ _REMEMBERED = 16
 _counted: dict[str, Chunks] = {}
 
 
-def source(value: Any, found: Descriptor) -> Lazy:
+def source(value: Any, descriptor: Descriptor) -> LazySource:
     """A collection, which is computed only when it is asked for something."""
-    if found.kind not in ("array", "frame", "series", "index"):
-        raise unreadable(found, "is one value that is yet to be computed. Look at .compute()")
-    is_array = found.kind == "array"
+    if descriptor.kind not in ("array", "frame", "series", "index"):
+        raise unreadable(descriptor, "is one value that is yet to be computed. Look at .compute()")
+    is_array = descriptor.kind == "array"
 
     def each(task: Callable[[int, Any], Any]) -> Job[Any]:
         return computing(value, lambda: (_map_blocks if is_array else _map_rows)(value, task))
 
     def chunks(afresh: bool) -> Job[Chunks]:
-        if is_array and found.lengths is not None:
+        if is_array and descriptor.lengths is not None:
             return tuple(value.chunks)
         name = value.name if is_array else frame_name(value)
         if afresh or name not in _counted:
@@ -49,7 +49,7 @@ def source(value: Any, found: Descriptor) -> Lazy:
         known, cut = (yield from chunks(False)), _cut_blocks if is_array else _cut_rows
         return (yield from computing(value, lambda: cut(value, known, window)))
 
-    return Lazy(meta_of(value), each, shape, fetch)
+    return LazySource(meta_of(value), each, shape, fetch)
 
 
 def is_lazy(value: object) -> bool:

@@ -8,8 +8,8 @@ from arraylens.core.dtype import DType
 from arraylens.core.dtype.spellings import SPELLERS
 from arraylens.libraries.common.convert.fallbacks import common_number, nearest_number
 from arraylens.libraries.common.convert.shared_steps import borrowing, call
-from arraylens.libraries.common.convert.state import Form
-from arraylens.libraries.common.convert.steps import Converter, Goal, Move, Trap
+from arraylens.libraries.common.convert.state import ValueState
+from arraylens.libraries.common.convert.steps import ConversionStep, Converter, Goal, KnownPitfall
 from arraylens.libraries.numpy import convert as numpy
 
 _WIDE = ("int64", "uint64", "float64", "complex128")
@@ -31,71 +31,77 @@ def _spell(dtype: DType) -> str:
     return "bool" if dtype.kind == "bool" else f"$jnp.{dtype.name}"
 
 
-def _real(form: Form, goal: Goal) -> Iterator[Move]:
-    for move in numpy.real(form, goal):  # JAX has no views
-        yield move._replace(form=move.form.copied(order="C"), copies=True)
+def _real(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
+    for step in numpy.real(state, goal):  # JAX has no views
+        yield step._replace(state=step.state.copied(order="C"), copies=True)
 
 
-def _cast(form: Form, goal: Goal) -> Iterator[Move]:
-    for dtype in goal.casts(form):
-        if _holds(dtype) and not numpy.drops_imaginary(form, dtype):
+def _cast(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
+    for dtype in goal.casts(state):
+        if _holds(dtype) and not numpy.drops_imaginary(state, dtype):
             code = f"$x.astype({_spell(dtype)})"
-            yield Move(code, form.copied(dtype), goal.why_cast(form, dtype), True)
+            yield ConversionStep(code, state.copied(dtype), goal.why_cast(state, dtype), True)
 
 
-def _place(form: Form, goal: Goal) -> Iterator[Move]:
-    if goal.target is CONVERTER and not goal.is_on(form.device):
+def _place(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
+    if goal.target is CONVERTER and not goal.is_on(state.device):
         platform, _, number = goal.device.partition(":")
         code = f"$jax.device_put($x, $jax.devices({platform!r})[{number or 0}])"
-        moved = form.copied().but(device=goal.device)
-        yield Move(code, moved, f"Moves it to {goal.device}.", True)
+        moved = state.copied().replace(device=goal.device)
+        yield ConversionStep(code, moved, f"Moves it to {goal.device}.", True)
 
 
-def _to_numpy(form: Form, goal: Goal) -> Iterator[Move]:
-    if goal.target is CONVERTER or not form.numeric:
+def _to_numpy(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
+    if goal.target is CONVERTER or not state.numeric:
         return
-    array = form.into("numpy").but(device="cpu", order="C")
-    if form.device == "cpu" and not form.has("sharded"):
-        view = Move("$np.asarray($x)", array.plus("read-only"), "Views the array's memory.")
+    array = state.into("numpy").replace(device="cpu", order="C")
+    if state.device == "cpu" and not state.has("sharded"):
+        view = ConversionStep(
+            "$np.asarray($x)", array.plus("read-only"), "Views the array's memory."
+        )
     else:
-        view = Move("$np.asarray($x)", array.copied().plus("read-only"), "Fetches it.", True)
+        view = ConversionStep(
+            "$np.asarray($x)", array.copied().plus("read-only"), "Fetches it.", True
+        )
     yield view
-    if why := goal.objections(view.form, "read-only", "shared"):
-        yield Move("$np.array($x)", array.copied(), why, True)
+    if why := goal.objections(view.state, "read-only", "shared"):
+        yield ConversionStep("$np.array($x)", array.copied(), why, True)
 
 
-def _from_numpy(form: Form, goal: Goal) -> Iterator[Move]:
-    if form.has("masked", "missing", "swapped"):
+def _from_numpy(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
+    if state.has("masked", "missing", "swapped"):
         return
-    for dtype in goal.endings(form):
-        array = form.into("jax").copied(dtype, "C").but(device="default")
-        if dtype == form.dtype:
+    for dtype in goal.target_dtypes(state):
+        array = state.into("jax").copied(dtype, "C").replace(device="default")
+        if dtype == state.dtype:
             why = "Copies it, since a JAX array must never change."
-            yield Move("$jnp.array($x)", array, why, True)
-        elif numpy.casts_quietly(form, goal, dtype) and not numpy.is_extra(form.dtype):
+            yield ConversionStep("$jnp.array($x)", array, why, True)
+        elif numpy.casts_quietly(state, goal, dtype) and not numpy.is_extra(state.dtype):
             code = f"$jnp.array($x, dtype={_spell(dtype)})"
-            yield Move(code, array, goal.why_cast(form, dtype), True)
+            yield ConversionStep(code, array, goal.why_cast(state, dtype), True)
 
 
-def _from_dlpack(form: Form, goal: Goal) -> Iterator[Move]:
-    if form.device != "cpu" and form.order == "C":
-        for move in borrowing("$jnp.from_dlpack($x)", form, goal):
-            yield move._replace(why=f"{move.why} Do not write to the source after.", copies=None)
+def _from_dlpack(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
+    if state.device != "cpu" and state.order == "C":
+        for step in borrowing("$jnp.from_dlpack($x)", state, goal):
+            yield step._replace(why=f"{step.why} Do not write to the source after.", copies=None)
 
 
-def _stack(form: Form, goal: Goal) -> Iterator[Move]:
-    if form.regular and form.numeric:
-        dtype = nearest_number(common_number(form.dtypes), _holds)
+def _stack(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
+    if state.regular and state.numeric:
+        dtype = nearest_number(common_number(state.dtypes), _holds)
         if dtype:
-            code = call("$jnp.array", "$x", dtype=None if form.dtype else _spell(dtype))
-            array = form.copied(dtype, "C").but(holder="array")
-            yield Move(code, array, "Joins the arrays.", True)
+            code = call("$jnp.array", "$x", dtype=None if state.dtype else _spell(dtype))
+            array = state.copied(dtype, "C").replace(holder="array")
+            yield ConversionStep(code, array, "Joins the arrays.", True)
 
 
-def _trap(form: Form, goal: Goal) -> Trap | None:
-    plain = (form.library, form.holder) == ("numpy", "array") and not form.has("swapped", "masked")
-    if plain and form.dtype and form.dtype.name in _WIDE and not _has_x64():
-        return Trap("$jnp.asarray($x)", through=nearest_number(form.dtype, _holds))
+def _pitfall(state: ValueState, goal: Goal) -> KnownPitfall | None:
+    plain = (state.library, state.holder) == ("numpy", "array") and not state.has(
+        "swapped", "masked"
+    )
+    if plain and state.dtype and state.dtype.name in _WIDE and not _has_x64():
+        return KnownPitfall("$jnp.asarray($x)", through=nearest_number(state.dtype, _holds))
     return None
 
 
@@ -115,8 +121,8 @@ CONVERTER: Converter = Converter(
     devices=("default", "cpu", "cuda", "tpu"),
     mutable=False,
     dlpack=True,
-    inspect=lambda array, form, goal, read: form.but(order="C"),
-    trap=_trap,
+    inspect=lambda array, state, goal, read: state.replace(order="C"),
+    pitfall=_pitfall,
     lacking="JAX has 64-bit dtypes only after jax.config.update('jax_enable_x64', True).",
     joins={"stack": "$jnp.stack($x)", "concat": "$jnp.concatenate($x)"},
 )

@@ -6,11 +6,11 @@ from typing import Any
 import jax
 from msgspec.structs import replace
 
+from arraylens.core.allocation import Allocation, held_bytes
 from arraylens.core.descriptor import Descriptor
 from arraylens.core.document import Fact
-from arraylens.core.extent import Extent, held_bytes
 from arraylens.core.text import bytes_text, clip, count_text, tuple_text
-from arraylens.libraries.common.adapter import Adapter, dtype_adapter, identity, no_extents
+from arraylens.libraries.common.adapter import Adapter, dtype_adapter, identity, no_allocations
 from arraylens.libraries.common.introspect import type_name
 from arraylens.libraries.jax.dtypes import from_native
 from arraylens.libraries.jax.internals import (
@@ -33,7 +33,7 @@ def _place(sharding: Any, device: Any) -> str:
     return "cpu" if "host" in (sharding.memory_kind or "") else device_name(device)
 
 
-def _extents(array: Any) -> list[Extent]:
+def _allocations(array: Any) -> list[Allocation]:
     """The shards that this process holds."""
     if array.is_deleted():
         return []
@@ -41,7 +41,7 @@ def _extents(array: Any) -> list[Extent]:
     # is ready, the array's identity gives each shard a range of its own.
     ready = array.is_ready()
     return [
-        Extent(
+        Allocation(
             _place(array.sharding, next(iter(shard.sharding.device_set))),
             shard.unsafe_buffer_pointer() if ready else (id(array) << 96) + (index << 64),
             shard.on_device_size_in_bytes(),
@@ -55,28 +55,32 @@ def _describe_abstract(value: object, aval: Any, *flags: str) -> Descriptor:
     dtype = from_native(aval.dtype)
     shape = tuple(length if type(length) is int else str(length) for length in aval.shape)
     flags += ("weak",) if aval.weak_type else ()
-    found = Descriptor("array", type_name(value), "jax", dtype, shape, held_bytes=0, flags=flags)
-    if found.lengths is None or dtype.itemsize is None:
-        return found
-    return replace(found, nbytes=math.prod(found.lengths) * dtype.itemsize)
+    descriptor = Descriptor(
+        "array", type_name(value), "jax", dtype, shape, held_bytes=0, flags=flags
+    )
+    if descriptor.lengths is None or dtype.itemsize is None:
+        return descriptor
+    return replace(descriptor, nbytes=math.prod(descriptor.lengths) * dtype.itemsize)
 
 
 def _describe_array(array: Any, thorough: bool) -> Descriptor:
-    found = replace(_describe_abstract(array, array.aval), type_name="Array")
+    descriptor = replace(_describe_abstract(array, array.aval), type_name="Array")
     if array.is_deleted():
-        return replace(found, flags=("deleted", *found.flags))
-    sharding, held = array.sharding, held_bytes(_extents(array))
+        return replace(descriptor, flags=("deleted", *descriptor.flags))
+    sharding, held = array.sharding, held_bytes(_allocations(array))
     places = {_place(sharding, device) for device in sharding.device_set}
-    found = replace(found, device=places.pop() if len(places) == 1 else None, held_bytes=held)
+    descriptor = replace(
+        descriptor, device=places.pop() if len(places) == 1 else None, held_bytes=held
+    )
     if len(sharding.device_set) == 1:
-        return found
+        return descriptor
     flag = "replicated" if sharding.is_fully_replicated else "sharded"
     facts = (
         Fact("placement", _placement(sharding)),
         Fact("local shape", tuple_text(sharding.shard_shape(array.shape))),
         Fact("local", f"{bytes_text(held)} in {count_text(len(local_shards(array)), 'shard')}"),
     )
-    return replace(found, flags=(flag, *found.flags), facts=facts)
+    return replace(descriptor, flags=(flag, *descriptor.flags), facts=facts)
 
 
 def _placement(sharding: Any) -> str:
@@ -92,19 +96,19 @@ def _fingerprint(array: Any) -> object:
 
 
 def _describe_keys(keys: Any, thorough: bool) -> Descriptor:
-    found = _describe_array(key_bits(keys), thorough)
-    return replace(found, dtype=from_native(keys.dtype), shape=keys.shape)
+    descriptor = _describe_array(key_bits(keys), thorough)
+    return replace(descriptor, dtype=from_native(keys.dtype), shape=keys.shape)
 
 
 def _abstract(flag: str) -> Adapter:
     def describe(value: Any, thorough: bool) -> Descriptor:
         return _describe_abstract(value, value.aval if flag == "traced" else value, flag)
 
-    return Adapter("jax", describe, extents=no_extents)
+    return Adapter("jax", describe, allocations=no_allocations)
 
 
 ADAPTERS: dict[type | str, Adapter] = {
-    ARRAY_CLASS: Adapter("jax", _describe_array, _fingerprint, _extents),
+    ARRAY_CLASS: Adapter("jax", _describe_array, _fingerprint, _allocations),
     jax.core.Tracer: _abstract("traced"),
     jax.core.ShapedArray: _abstract("abstract"),
     KEY_DTYPE_CLASS: dtype_adapter("jax", from_native),
@@ -115,7 +119,7 @@ ADAPTERS: dict[type | str, Adapter] = {
             "jax",
             _describe_keys,
             lambda keys: _fingerprint(key_bits(keys)),
-            lambda keys: _extents(key_bits(keys)),
+            lambda keys: _allocations(key_bits(keys)),
         ),
     ),
 }

@@ -42,17 +42,17 @@ def _state(array: Any) -> _State:
 
 def _make(term: Term, shape: tuple[int, ...], strides: object) -> Any:
     """A real array, for a mask or another library's function, which tracing cannot follow."""
-    if (term.state.weak and term.kind != "bool") or term.found.device != "cpu":
+    if (term.state.weak and term.kind != "bool") or term.descriptor.device != "cpu":
         raise UnpredictableError(f"Outside JAX's own operations, {term.source} has no stand-in.")
     return jax.device_put(np.full(shape, term.fill, term.state.dtype), jax.devices("cpu")[0])
 
 
 def _trace(function: Callable[..., Any], arrays: list[Term]) -> list[Term]:
-    devices = {term.found.device for term in arrays if term.library == "jax"} - {None}
+    devices = {term.descriptor.device for term in arrays if term.library == "jax"} - {None}
     if len(devices) > 1:
         raise UnpredictableError("Whether JAX moves its arrays depends on how they were placed.")
     abstract = [
-        jax.ShapeDtypeStruct(t.shape, t.state.dtype, weak_type="weak" in t.found.flags)
+        jax.ShapeDtypeStruct(t.shape, t.state.dtype, weak_type="weak" in t.descriptor.flags)
         for t in arrays
     ]
     try:
@@ -69,9 +69,11 @@ def _trace(function: Callable[..., Any], arrays: list[Term]) -> list[Term]:
 def _term(traced: Any, device: str | None) -> Term:
     dtype, flags = from_native(traced.dtype), ("weak",) * traced.weak_type
     nbytes = math.prod(traced.shape) * (dtype.itemsize or 0)
-    found = Descriptor("array", "Array", "jax", dtype, traced.shape, device, nbytes, flags=flags)
+    descriptor = Descriptor(
+        "array", "Array", "jax", dtype, traced.shape, device, nbytes, flags=flags
+    )
     state = _State(traced.dtype, traced.weak_type)
-    return Term("", _ARRAY, found=found, library="jax", state=state)
+    return Term("", _ARRAY, descriptor=descriptor, library="jax", state=state)
 
 
 def _around(call: Call, predict: Predict) -> Term:

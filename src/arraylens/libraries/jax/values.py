@@ -17,16 +17,16 @@ from arraylens.libraries.common.reading import (
 from arraylens.libraries.numpy.values import computable
 
 
-def source(value: Any, found: Descriptor) -> Reader | None:
+def source(value: Any, descriptor: Descriptor) -> Reader | None:
     """The reader of an array whose shards are all in this process."""
-    if found.kind != "array" or not found.dtype:
+    if descriptor.kind != "array" or not descriptor.dtype:
         return None
-    if not {"deleted", "traced", "abstract"}.isdisjoint(found.flags):
-        raise unreadable(found, f"has no values: it is {found.flags[0]}")
+    if not {"deleted", "traced", "abstract"}.isdisjoint(descriptor.flags):
+        raise unreadable(descriptor, f"has no values: it is {descriptor.flags[0]}")
     if not isinstance(value.dtype, np.dtype):
-        raise unreadable(found, "holds random keys. Look at jax.random.key_data of it")
+        raise unreadable(descriptor, "holds random keys. Look at jax.random.key_data of it")
     if not value.is_fully_addressable:
-        raise unreadable(found, "has shards in other processes")
+        raise unreadable(descriptor, "has shards in other processes")
     shards = [
         (shard.index, np.asarray(shard.data) if shard.device.platform == "cpu" else shard.data)
         for shard in value.addressable_shards
@@ -43,7 +43,7 @@ def source(value: Any, found: Descriptor) -> Reader | None:
                 whole[here] = np.asarray(data[there])
         return computable(whole)
 
-    return Reader(value.shape, found.dtype, read, narrow=(*NARROW_DTYPES, "bfloat16"))
+    return Reader(value.shape, descriptor.dtype, read, narrow=(*NARROW_DTYPES, "bfloat16"))
 
 
 def _overlap(wanted: slice, held: slice, length: int) -> tuple[slice, slice]:

@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from arraylens.core.signature import Axis, Hint, narrowed
-from arraylens.libraries.builtins.annotations import Reader
+from arraylens.libraries.builtins.annotations import AnnotationReader
 from arraylens.libraries.common.introspect import class_name, package_of
 
 _ARRAY = Hint("array", "ndarray", np.ndarray, "numpy")
@@ -28,7 +28,9 @@ _ABSTRACT_KINDS: dict[type, tuple[str, ...]] = {
 }
 
 
-def read_annotation(origin: Any, arguments: tuple[Any, ...], reader: Reader) -> list[Hint] | None:
+def read_annotation(
+    origin: Any, arguments: tuple[Any, ...], reader: AnnotationReader
+) -> list[Hint] | None:
     """The hints for one of NumPy's array types."""
     if origin is npt.ArrayLike:
         return [Hint("array-like", "ArrayLike")]
@@ -45,7 +47,9 @@ def read_annotation(origin: Any, arguments: tuple[Any, ...], reader: Reader) -> 
     return [_typed(reader.split(arguments[1])[1], _axes(arguments[0], reader), reader)]
 
 
-def _typed(scalar: tuple[Any, ...], axes: tuple[Axis, ...] | None, reader: Reader) -> Hint:
+def _typed(
+    scalar: tuple[Any, ...], axes: tuple[Axis, ...] | None, reader: AnnotationReader
+) -> Hint:
     classes = [hint.cls for part in scalar for hint in reader.read(part)]
     allowed = list(map(_dtypes_of_class, classes))
     if not allowed or not all(allowed):
@@ -61,7 +65,7 @@ def _dtypes_of_class(cls: type | None) -> tuple[str, ...]:
     return _ABSTRACT_KINDS.get(cls) or ((np.dtype(cls).name,) if is_number else ())
 
 
-def _axes(shape: Any, reader: Reader) -> tuple[Axis, ...] | None:
+def _axes(shape: Any, reader: AnnotationReader) -> tuple[Axis, ...] | None:
     """Those of `tuple[int, Literal[3]]`."""
     origin, written = reader.split(shape)
     parts = list(map(reader.split, written))

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from arraylens.core.allocation import Allocation, held_bytes
 from arraylens.core.descriptor import PLOTS, Descriptor
-from arraylens.core.extent import Extent, held_bytes
 from arraylens.core.pages import FREED, unreadable_reason
 from arraylens.core.path import Step
 from arraylens.core.strides import order_of, span
 from arraylens.core.text import clip
-from arraylens.libraries.builtins.buffers import owner_extents
+from arraylens.libraries.builtins.buffers import owner_allocations
 from arraylens.libraries.common.adapter import Adapter, dtype_adapter, listed_tree
 from arraylens.libraries.common.introspect import instance_dict, is_a, package_of, type_name
 from arraylens.libraries.common.presence import missing_bytes, missing_bytes_in
@@ -59,34 +59,34 @@ def _root(array: Array) -> tuple[Array, Any]:
             return plain(array), owner
 
 
-def _spanned(array: Array) -> Extent:
+def _spanned(array: Array) -> Allocation:
     """The bytes from a plain array's lowest element to its highest."""
     start, stop = span(array.shape, array.strides, array.itemsize)
-    return Extent("cpu", address_of(array) + start, stop - start)
+    return Allocation("cpu", address_of(array) + start, stop - start)
 
 
-def _contains(outer: Extent, inner: Extent) -> bool:
+def _contains(outer: Allocation, inner: Allocation) -> bool:
     return outer.address <= inner.address <= outer.address + outer.nbytes - inner.nbytes
 
 
-def allocation(array: Array) -> tuple[Extent, bool]:
+def allocation_of(array: Array) -> tuple[Allocation, bool]:
     """The allocation under an array, and whether that is all of it.
 
     An owner that cannot be read, such as a capsule, leaves only the range that is known to exist.
     """
     root, owner = _root(array)
     if root.flags.owndata:
-        return Extent("cpu", address_of(root), root.nbytes), True
+        return Allocation("cpu", address_of(root), root.nbytes), True
     seen = _spanned(root)
-    for lent in owner_extents(owner):
+    for lent in owner_allocations(owner):
         if _contains(lent, seen):
             return lent, True
     return seen, False
 
 
-def array_extents(array: Array) -> list[Extent]:
+def array_allocations(array: Array) -> list[Allocation]:
     """The allocation under an array, as a list."""
-    return [allocation(array)[0]]
+    return [allocation_of(array)[0]]
 
 
 def _missing_bytes(value: Array) -> str | None:
@@ -97,7 +97,7 @@ def _missing_bytes(value: Array) -> str | None:
     elements, (root, owner) = _spanned(array), _root(array)
     if root.flags.owndata:
         return None if _contains(_spanned(root), elements) else FREED
-    lent = owner_extents(owner)  # none for a closed mmap, whose addresses may be in use again
+    lent = owner_allocations(owner)  # none for a closed mmap, whose addresses may be in use again
     if (lent or is_a(owner, mmap.mmap)) and not any(_contains(one, elements) for one in lent):
         return FREED
     return unreadable_reason([elements])
@@ -111,11 +111,11 @@ def describe_array(value: Array, thorough: bool = False) -> Descriptor:
     offset: int | None = 0
     notes: tuple[str, ...] = () if flags.aligned else ("unaligned",)
     if not flags.owndata:
-        extent, whole = allocation(array)
+        allocation, whole = allocation_of(array)
         held, offset = (
-            (extent.nbytes, address_of(array) - extent.address) if whole else (None, None)
+            (allocation.nbytes, address_of(array) - allocation.address) if whole else (None, None)
         )
-        if extent.role == "file":
+        if allocation.role == "file":
             notes += ("memory-mapped",)
     return Descriptor(
         "array",
@@ -166,13 +166,13 @@ def _mask(array: Array) -> list[Array]:
     return [mask] if is_a(mask, np.ndarray) else []
 
 
-def _masked_extents(array: Array) -> list[Extent]:
-    return [allocation(part)[0] for part in (array, *_mask(array))]
+def _masked_allocations(array: Array) -> list[Allocation]:
+    return [allocation_of(part)[0] for part in (array, *_mask(array))]
 
 
 def _describe_masked(array: Array, thorough: bool) -> Descriptor:
     data = describe_array(array)
-    held = None if data.held_bytes is None else held_bytes(_masked_extents(array))
+    held = None if data.held_bytes is None else held_bytes(_masked_allocations(array))
     return replace(data, held_bytes=held, flags=("masked", *data.flags))
 
 
@@ -216,7 +216,7 @@ ADAPTERS: dict[type | str, Adapter] = {
         "numpy",
         describe_array,
         array_fingerprint,
-        array_extents,
+        array_allocations,
         tree=listed_tree(_fields),
         advice=ADVICE,
         missing_bytes=_missing_bytes,
@@ -225,7 +225,7 @@ ADAPTERS: dict[type | str, Adapter] = {
         "numpy",
         _describe_masked,
         lambda array: [array_fingerprint(part) for part in (array, *_mask(array))],
-        _masked_extents,
+        _masked_allocations,
         advice=ADVICE,
         missing_bytes=lambda array: missing_bytes_in(map(plain, (array, *_mask(array)))),
     ),

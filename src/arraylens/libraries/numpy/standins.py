@@ -19,7 +19,7 @@ from arraylens.libraries.common.standin import (
     UnpredictableError,
     foreign,
 )
-from arraylens.libraries.numpy.describe import allocation
+from arraylens.libraries.numpy.describe import allocation_of
 
 _ELIDED_BYTES = 256 * 1024
 _BY_VALUE = np.lib.NumpyVersion(np.__version__) < "2.0.0"
@@ -66,7 +66,7 @@ def _is_plain(dtype: np.dtype[Any]) -> bool:
 def _make(term: Term, shape: tuple[int, ...], strides: tuple[int, ...] | None) -> Any:
     dtype, writeable = term.state
     stored = term.value is not MISSING
-    if term.found.kind == "scalar":
+    if term.descriptor.kind == "scalar":
         # A record is a view into the user's array.
         return term.value if stored and dtype.kind != "V" else np.ones((), dtype)[()]
     if not shape and _BY_VALUE and stored:
@@ -85,7 +85,7 @@ def _make(term: Term, shape: tuple[int, ...], strides: tuple[int, ...] | None) -
 
 
 def _buffers(value: Any) -> tuple[int]:
-    return (allocation(value)[0].address if is_a(value, np.ndarray) else id(value),)
+    return (allocation_of(value)[0].address if is_a(value, np.ndarray) else id(value),)
 
 
 def _is_constant(value: Any) -> bool:
@@ -125,13 +125,17 @@ def _around(call: Call, predict: Predict) -> Term:
     if _BY_VALUE and call.family in COMBINING:
         _check_scalars(call)
     result = predict(call)
-    found = result.found
-    if call.is_operator and result.memory == "new" and (found.nbytes or 0) >= _ELIDED_BYTES:
+    descriptor = result.descriptor
+    if call.is_operator and result.memory == "new" and (descriptor.nbytes or 0) >= _ELIDED_BYTES:
         # NumPy may write into a large temporary, and the result then has that one's layout.
         for term in call.operands:
-            alike = (term.shape, term.dtype) == (found.shape, found.dtype)
-            if term.memory in ("new", "copy") and alike and term.found.strides != found.strides:
-                result.found = replace(found, strides=None, order=None)
+            alike = (term.shape, term.dtype) == (descriptor.shape, descriptor.dtype)
+            if (
+                term.memory in ("new", "copy")
+                and alike
+                and term.descriptor.strides != descriptor.strides
+            ):
+                result.descriptor = replace(descriptor, strides=None, order=None)
     return result
 
 

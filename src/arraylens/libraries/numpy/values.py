@@ -8,32 +8,32 @@ import numpy as np
 from arraylens.core.descriptor import Descriptor
 from arraylens.core.path import Step
 from arraylens.libraries.common.introspect import is_a
-from arraylens.libraries.common.reading import Member, Reader, Table, Values, Window
+from arraylens.libraries.common.reading import Reader, TableColumn, TableSource, Values, Window
 from arraylens.libraries.numpy.describe import Array, plain, stored_mask
 from arraylens.libraries.numpy.dtypes import from_native
 
 _WIDER = {"int": np.int8, "uint": np.uint8, "float": np.float32, "complex": np.complex64}
 
 
-def source(value: Any, found: Descriptor) -> Reader | Table | None:
+def source(value: Any, descriptor: Descriptor) -> Reader | TableSource | None:
     """A reader, or for a structured array a table of its fields."""
-    if found.kind == "scalar":
+    if descriptor.kind == "scalar":
         return array_source(np.asarray(value))
-    if found.kind != "array":
+    if descriptor.kind != "array":
         return None
-    mask = stored_mask(value) if "masked" in found.flags else None
+    mask = stored_mask(value) if "masked" in descriptor.flags else None
     masked = mask is not None and is_a(mask, np.ndarray)
     return array_source(plain(value), plain(mask) if masked else None)  # type: ignore[arg-type]
 
 
-def array_source(array: Array, mask: Array | None = None) -> Reader | Table:
+def array_source(array: Array, mask: Array | None = None) -> Reader | TableSource:
     """The source of a plain array, whose mask is true where an element is missing."""
     if array.dtype.names is None:
         return array_reader(array, mask)
     fields = list(_fields(array, mask, ()))
     flat = array.ndim == 1 and not any(f.source.shape[1:] for f in fields)  # type: ignore[union-attr, index]
     rows = len(array) if flat else None
-    return Table(len(fields), fields.__getitem__, rows, records=array_reader(array, mask))
+    return TableSource(len(fields), fields.__getitem__, rows, records=array_reader(array, mask))
 
 
 def array_reader(array: Array, mask: Array | None = None) -> Reader:
@@ -69,9 +69,9 @@ def computable(data: Array, missing: Any = None) -> Values:
     return Values(data, missing)
 
 
-def _fields(array: Array, mask: Array | None, steps: tuple[Step, ...]) -> Iterator[Member]:
+def _fields(array: Array, mask: Array | None, steps: tuple[Step, ...]) -> Iterator[TableColumn]:
     if array.dtype.names is None:
-        yield Member(steps, array_reader(array, mask))
+        yield TableColumn(steps, array_reader(array, mask))
     for name in array.dtype.names or ():
         inner = None if mask is None else mask[name]
         yield from _fields(array[name], inner, (*steps, Step("item", name)))

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
+from arraylens.core.allocation import Allocation, held_bytes
 from arraylens.core.descriptor import MAX_COLUMNS, PIVOTED, Column, Descriptor, Kind, Total
 from arraylens.core.document import Fact
 from arraylens.core.dtype import INT64, OBJECT
-from arraylens.core.extent import Extent, held_bytes
 from arraylens.core.path import Step
 from arraylens.libraries.common.adapter import Adapter, Tree, dtype_adapter
 from arraylens.libraries.common.introspect import is_a, type_name
@@ -37,8 +37,12 @@ _ADVICE = {"compact": _compact}
 _HEADERS = (pd.Index, pd.RangeIndex, pd.MultiIndex)
 
 
-def _extents(value: pd.DataFrame | pd.Series) -> list[Extent]:
-    return [extent for part in internals.parts_of(value) for extent in internals.extents_of(part)]
+def _allocations(value: pd.DataFrame | pd.Series) -> list[Allocation]:
+    return [
+        allocation
+        for part in internals.parts_of(value)
+        for allocation in internals.allocations_of(part)
+    ]
 
 
 def _index_fact(index: pd.Index) -> Fact:
@@ -86,7 +90,7 @@ def _describe_frame(frame: pd.DataFrame, thorough: bool) -> Descriptor:
         (len(index), len(labels)),
         "cpu",
         nbytes,
-        None if foreign else held_bytes(_extents(frame)),
+        None if foreign else held_bytes(_allocations(frame)),
         facts=(_index_fact(index), PIVOTED) if _are_values(labels) else (_index_fact(index),),
         length=len(labels),
         columns=tuple(Column(label_text(label), dtypes[block]) for label, block in shown),
@@ -96,10 +100,10 @@ def _describe_frame(frame: pd.DataFrame, thorough: bool) -> Descriptor:
 
 
 def _describe_values(
-    kind: Kind, owner: object, values: Any, length: int, extents: Iterable[Extent]
+    kind: Kind, owner: object, values: Any, length: int, allocations: Iterable[Allocation]
 ) -> Descriptor:
     nbytes = internals.nbytes_of(values)
-    held = None if internals.is_foreign(values) else held_bytes(extents)
+    held = None if internals.is_foreign(values) else held_bytes(allocations)
     if type(values) is np.ndarray:
         # Copy-on-write, not the flag, decides whether a write is allowed.
         array = replace(describe_array(values), writeable=None)
@@ -116,30 +120,32 @@ def _describe_values(
 def _describe_series(series: pd.Series, thorough: bool) -> Descriptor:
     manager = internals.manager_of(series)
     index = manager.axes[0]
-    found = _describe_values(
-        "series", series, manager.blocks[0].values, len(index), _extents(series)
+    descriptor = _describe_values(
+        "series", series, manager.blocks[0].values, len(index), _allocations(series)
     )
-    return replace(found, facts=(_index_fact(index),), index_bytes=internals.nbytes_of(index) or 0)
+    return replace(
+        descriptor, facts=(_index_fact(index),), index_bytes=internals.nbytes_of(index) or 0
+    )
 
 
 def _describe_index(index: pd.Index, thorough: bool) -> Descriptor:
-    extents, values = internals.extents_of(index), internals.index_values(index)
+    allocations, values = internals.allocations_of(index), internals.index_values(index)
     if values is not None:
-        return _describe_values("index", index, values, len(index), extents)
-    found = Descriptor("index", type_name(index), "pandas", INT64, (len(index),), "cpu")
+        return _describe_values("index", index, values, len(index), allocations)
+    descriptor = Descriptor("index", type_name(index), "pandas", INT64, (len(index),), "cpu")
     if not isinstance(index, pd.MultiIndex):
-        return replace(found, nbytes=8 * len(index), held_bytes=0)
+        return replace(descriptor, nbytes=8 * len(index), held_bytes=0)
     levels = Fact("levels", ", ".join(str(from_native(level.dtype)) for level in index.levels))
     nbytes = internals.nbytes_of(index)
     return replace(
-        found, dtype=OBJECT, nbytes=nbytes, held_bytes=held_bytes(extents), facts=(levels,)
+        descriptor, dtype=OBJECT, nbytes=nbytes, held_bytes=held_bytes(allocations), facts=(levels,)
     )
 
 
 def _describe_extension_array(values: Any, thorough: bool) -> Descriptor:
     if internals.is_foreign(values):
         return Descriptor("array", type_name(values), "pandas")
-    return _describe_values("array", values, values, len(values), internals.extents_of(values))
+    return _describe_values("array", values, values, len(values), internals.allocations_of(values))
 
 
 def _as_base(frame: pd.DataFrame) -> pd.DataFrame:
@@ -172,11 +178,11 @@ _adapter = functools.partial(
 )
 
 ADAPTERS: dict[type | str, Adapter] = {
-    pd.DataFrame: _adapter(_describe_frame, internals.fingerprint, _extents, tree=_COLUMNS),
-    pd.Series: _adapter(_describe_series, internals.fingerprint, _extents),
-    pd.Index: _adapter(_describe_index, extents=internals.extents_of),
+    pd.DataFrame: _adapter(_describe_frame, internals.fingerprint, _allocations, tree=_COLUMNS),
+    pd.Series: _adapter(_describe_series, internals.fingerprint, _allocations),
+    pd.Index: _adapter(_describe_index, allocations=internals.allocations_of),
     pd.api.extensions.ExtensionArray: _adapter(
-        _describe_extension_array, extents=internals.extents_of
+        _describe_extension_array, allocations=internals.allocations_of
     ),
     pd.api.extensions.ExtensionDtype: dtype_adapter("pandas", from_native),
 }

@@ -63,7 +63,7 @@ def _suspects(call: Call) -> tuple[float, Marks]:
     """The value that may matter to a call, and where it may be."""
     others = call.operands[1:]
     if call.name in _DIVISIONS and others and not others[0].is_known:
-        whole = all(kinds_in(term.found) & {"int", "uint", "bool"} for term in call.operands)
+        whole = all(kinds_in(term.descriptor) & {"int", "uint", "bool"} for term in call.operands)
         return 0, {others[0]: [True] * len(_dtypes(others[0]))} if whole else {}
     if call.name == "where" and call.owner is None and others:
         return 0, {others[0]: [True] * len(_dtypes(others[0]))}
@@ -102,14 +102,15 @@ def _gist(outcome: Outcome) -> object:
         return getattr(outcome, "type", None)
     parts = outcome.items or [outcome]
     return [
-        (p.cls, p.state.dtypes if p.library == "pandas" else p.found and p.dtype) for p in parts
+        (p.cls, p.state.dtypes if p.library == "pandas" else p.descriptor and p.dtype)
+        for p in parts
     ]
 
 
 def _read(term: Term, columns: list[bool], witness: float) -> list[bool] | None:
     """Which of some columns have the witness. Of a part of a stored value, only that none has."""
     sources, stored = sources_of(term), term.value is not MISSING
-    compared = not stored and witness == 0 and "bool" in kinds_in(term.found)
+    compared = not stored and witness == 0 and "bool" in kinds_in(term.descriptor)
     if not sources or compared or any(np.size(source) > MAX_READ for source in sources):
         return None
     found = [_has(column, witness) for source in sources for column in _columns(source)]
@@ -158,8 +159,8 @@ def _is_by_value(call: Call, ours: list[Term]) -> bool:
         case "groupby.mean":  # float32 is widened where there is only one group
             return any(d.kind == "f" and d.itemsize < 8 for d in dtypes)
         case "bitwise_and" | "bitwise_or" | "bitwise_xor":  # they take floats that are all NaN
-            computed = (t for t in ours if t.value is MISSING and t.found.kind == "frame")
-            return any("float" in kinds_in(term.found) for term in computed)
+            computed = (t for t in ours if t.value is MISSING and t.descriptor.kind == "frame")
+            return any("float" in kinds_in(term.descriptor) for term in computed)
     return False
 
 

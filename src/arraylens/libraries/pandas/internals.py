@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 from pandas.core.dtypes.cast import find_common_type  # type: ignore[attr-defined]
 
-from arraylens.core.extent import Extent
+from arraylens.core.allocation import Allocation
 from arraylens.core.pages import is_off_limits
-from arraylens.libraries.builtins.buffers import owner_extents
+from arraylens.libraries.builtins.buffers import owner_allocations
 from arraylens.libraries.common.adapter import identity
 from arraylens.libraries.common.introspect import instance_dict, is_a, package_of
 from arraylens.libraries.common.presence import missing_bytes_in
 from arraylens.libraries.common.totals import known_sum
-from arraylens.libraries.numpy.describe import array_extents, array_fingerprint
+from arraylens.libraries.numpy.describe import array_allocations, array_fingerprint
 
 # Where each extension array and index keeps its parts.
 _PARTS = (
@@ -136,14 +136,14 @@ def missing_bytes(value: Any) -> str | None:
 def is_mapped(values: Any) -> bool:
     """Whether the automatic pass must not read an index, since a file backs it."""
     borrowed = (p for p in buffers(values) if not (type(p) is np.ndarray and p.flags.owndata))
-    return is_off_limits(extent for part in borrowed for extent in owner_extents(part))
+    return is_off_limits(allocation for part in borrowed for allocation in owner_allocations(part))
 
 
-def extents_of(values: Any) -> list[Extent]:
+def allocations_of(values: Any) -> list[Allocation]:
     """The allocations under a block's values or an index."""
     if type(values) is np.ndarray:
-        return array_extents(values)
-    return [extent for part in buffers(values) for extent in owner_extents(part)]
+        return array_allocations(values)
+    return [allocation for part in buffers(values) for allocation in owner_allocations(part)]
 
 
 def fingerprint(value: pd.DataFrame | pd.Series) -> object:

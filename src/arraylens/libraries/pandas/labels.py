@@ -88,7 +88,7 @@ def is_short(term: Term) -> bool:
 
 def align(call: Call, ours: list[Term]) -> None:
     """Say which lengths cannot shrink, and warn where labels differ."""
-    frames = [term for term in ours if term.found.kind == "frame"]
+    frames = [term for term in ours if term.descriptor.kind == "frame"]
     # A series meets a frame's columns in arithmetic, and its rows anywhere else.
     by_columns = call.family in ("elementwise", "matmul", "contract") or call.name == "fillna"
     by_columns &= call.option("axis") not in (0, "index")
@@ -121,7 +121,7 @@ def _is_marked(labels: Any) -> bool:
 def restore_rows(call: Call, result: Term, ours: list[Term]) -> None:
     """Give a result the real labels in the place of its stand-in's."""
     rows, length = result.state.rows, result.shape[0]
-    width = len(result.state.columns) if result.found.kind == "frame" else None
+    width = len(result.state.columns) if result.descriptor.kind == "frame" else None
     if _is_marked(result.state.columns) or width not in (None, result.shape[-1]):
         raise UnpredictableError("The result would have a column for each of many rows.")
     numbered = type(rows) is pd.RangeIndex and (rows.start, rows.step) == (0, 1)
@@ -146,12 +146,12 @@ def selection(call: Call) -> Call:
     ):
         raise UnpredictableError("Columns that an array picks are not predicted.")
     key, rows = parts[0], base.state.rows
-    if call.name == "index" and key.library == "pandas" and key.found.kind == "frame":
+    if call.name == "index" and key.library == "pandas" and key.descriptor.kind == "frame":
         return dataclasses.replace(plain, name="where", family="elementwise", operands=[base, key])
     length: int | str
     rest: int | slice
     if key.library and not key.is_python and key.is_index:
-        is_mask = kinds_in(key.found) == {"bool"} and key.shape == (base.shape[0],)
+        is_mask = kinds_in(key.descriptor) == {"bool"} and key.shape == (base.shape[0],)
         is_mask &= key.library in ("numpy", "pandas")
         if not is_mask or (
             key.library == "pandas"
@@ -163,7 +163,7 @@ def selection(call: Call) -> Call:
     elif (
         is_short(base)
         or (key.cls is slice and key.value == slice(None))
-        or (call.name == "index" and base.found.kind == "frame" and _names_columns(key))
+        or (call.name == "index" and base.descriptor.kind == "frame" and _names_columns(key))
     ):
         return plain
     elif type(rows) is not Picked and (chosen := _positions(call, key, len(rows))):
@@ -179,9 +179,9 @@ def selection(call: Call) -> Call:
         rows, length, rest = pd.RangeIndex(key.value, key.value + 1), 1, key.value
     else:
         raise UnpredictableError(f"Finding {key.source} would read the labels of {base.source}.")
-    found = replace(base.found, shape=(length, *base.shape[1:]), strides=None)
+    descriptor = replace(base.descriptor, shape=(length, *base.shape[1:]), strides=None)
     state = base.state._replace(rows=rows, sources=sources_of(base))
-    window = dataclasses.replace(base, value=MISSING, found=found, state=state)
+    window = dataclasses.replace(base, value=MISSING, descriptor=descriptor, state=state)
     arguments = [window, Term(key.source, type(rest), rest), *parts[1:]]
     return dataclasses.replace(plain, arguments=arguments, operands=[window])
 

@@ -90,7 +90,7 @@ def ones(dtype: Any, length: int) -> Any:
 def _make(term: Term, shape: tuple[int, ...], strides: object) -> Any:
     state, length = term.state, shape[0]
     dtypes, index = state.dtypes, labels.index_for(state.rows, length)
-    if term.found.kind == "series":
+    if term.descriptor.kind == "series":
         values = np.zeros(length, "int8") if term.is_index else _column(state, 0, length)
         return pd.Series(values, index, dtypes[0], state.columns, copy=False)
     if len(set(dtypes)) == 1 and is_a(dtypes[0], np.dtype) and not state.witnesses:
@@ -111,7 +111,11 @@ def _column(state: State, at: int, length: int) -> Any:
 
 def _buffers(value: Any) -> list[int]:
     blocks = internals.manager_of(value).blocks
-    return [extent.address for block in blocks for extent in internals.extents_of(block.values)]
+    return [
+        allocation.address
+        for block in blocks
+        for allocation in internals.allocations_of(block.values)
+    ]
 
 
 def _around(call: Call, predict: Predict) -> Term:

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from arraylens.core.dtype import OBJECT, UINT64, DType
-from arraylens.libraries.builtins.rows import form_of_rows
+from arraylens.libraries.builtins.rows import state_of_rows
 from arraylens.libraries.common.convert.columnar import column_dtype
 from arraylens.libraries.common.convert.fallbacks import has_nan, is_number
-from arraylens.libraries.common.convert.state import TEXT, Form
+from arraylens.libraries.common.convert.state import TEXT, ValueState
 from arraylens.libraries.common.convert.steps import Goal
 from arraylens.libraries.pandas import internals
 from arraylens.libraries.pandas.dtypes import from_native
@@ -28,37 +28,41 @@ _GUESSED = (
 )
 
 
-def refine(value: Any, form: Form, goal: Goal, read: bool) -> Form:
-    """The form, with what the blocks and the axes say. Only `read` lets it look at objects."""
+def refine(value: Any, state: ValueState, goal: Goal, read: bool) -> ValueState:
+    """The state, with what the blocks and the axes say. Only `read` lets it look at objects."""
     if isinstance(value, pd.DataFrame | pd.Series):
         parts = [block.values for block in internals.manager_of(value).blocks]
-        form = form.plus(*_label_traits(value))
+        state = state.plus(*_label_traits(value))
     else:
         parts = [internals.index_values(value) if isinstance(value, pd.Index) else value]
-    form = form.plus(*(trait for part in parts for trait in _traits(part, goal)))
+    state = state.plus(*(trait for part in parts for trait in _traits(part, goal)))
     if len(parts) != 1:
-        form = form.plus("scattered", "blocks")
-    if form.has("missing"):
-        form = form.plus("unread")
-    if goal.keeps(form):
-        return form
+        state = state.plus("scattered", "blocks")
+    if state.has("missing"):
+        state = state.plus("unread")
+    if goal.keeps(state):
+        return state
     objects = [part for part in parts if isinstance(part, np.ndarray) and part.dtype == object]
-    if read and isinstance(value, pd.Series) and form.kinds <= {"object", "string"}:
-        form = form.plus(*_numbers_within(parts[0]))
+    if read and isinstance(value, pd.Series) and state.kinds <= {"object", "string"}:
+        state = state.plus(*_numbers_within(parts[0]))
     if objects and read and all(map(_is_text, objects)):
-        return form.typed(TEXT, *form.dtypes - {OBJECT})
+        return state.typed(TEXT, *state.dtypes - {OBJECT})
     if objects and goal.target.tabular and goal.target.name != "pandas" and not goal.dtype:
         columns = (column for block in objects for column in np.atleast_2d(block))
         fates = set(map(_fate, columns)) if read else {"guessed"}
         if "refused" not in fates:
-            return form.typed(_INFERRED, *form.dtypes - {OBJECT}).plus("retyped", *fates)
-    if form.ndim == 1 and (objects or (form.kinds == {"list"} and goal.wants_array)):
-        return form.but(holder="objects")
-    if form.ndim == 1 and form.has("categorical") and not (goal.target.tabular and not goal.dtype):
+            return state.typed(_INFERRED, *state.dtypes - {OBJECT}).plus("retyped", *fates)
+    if state.ndim == 1 and (objects or (state.kinds == {"list"} and goal.wants_array)):
+        return state.replace(holder="objects")
+    if (
+        state.ndim == 1
+        and state.has("categorical")
+        and not (goal.target.tabular and not goal.dtype)
+    ):
         categories = from_native(value.dtype.categories.dtype)
         if is_number(categories) and (goal.dtype is None or is_number(goal.dtype)):
-            return form.of_columns([categories]).plus("coded", "missing", "unread")
-    return form
+            return state.of_columns([categories]).plus("coded", "missing", "unread")
+    return state
 
 
 def share_an_index(columns: list[Any]) -> bool:
@@ -72,14 +76,14 @@ def share_an_index(columns: list[Any]) -> bool:
 def _fate(column: Any) -> str:
     """Whether Arrow's type for a column of objects is `known`, or `guessed`, or it has none."""
     present = functools.partial(itertools.compress, column, ~pd.isna(column))
-    form, classes = form_of_rows(present(), len(column)), set(map(type, present()))
-    flat = form.ndim == 1 and form.regular and not form.has("arrays")
-    listed = form.ndim == 2 and classes <= {list, np.ndarray} and (form.regular or form.longest)
-    dtype = column_dtype(form)
+    state, classes = state_of_rows(present(), len(column)), set(map(type, present()))
+    flat = state.ndim == 1 and state.regular and not state.has("arrays")
+    listed = state.ndim == 2 and classes <= {list, np.ndarray} and (state.regular or state.longest)
+    dtype = column_dtype(state)
     if dtype and dtype != UINT64 and (flat or listed):
         return "known"
     alike = len(classes) == 1 and classes <= {*_GUESSED}
-    mixed = not (form.dtype or form.numeric) or (np.ndarray in classes and form.ndim > 2)
+    mixed = not (state.dtype or state.numeric) or (np.ndarray in classes and state.ndim > 2)
     return "guessed" if alike and not mixed else "refused"
 
 

@@ -11,9 +11,9 @@ from arraylens.core.dtype import INT64, OBJECT
 from arraylens.libraries.common.introspect import is_a
 from arraylens.libraries.common.reading import (
     NARROW_DTYPES,
-    Member,
     Reader,
-    Table,
+    TableColumn,
+    TableSource,
     Values,
     objects,
     reader_of,
@@ -29,9 +29,9 @@ _MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArr
 _NARROW = tuple(name for name in NARROW_DTYPES if name != "float16")
 
 
-def source(value: Any, found: Descriptor) -> Reader | Table | None:
+def source(value: Any, descriptor: Descriptor) -> Reader | TableSource | None:
     """A frame's table, or the reader of anything with one axis."""
-    match found.kind:
+    match descriptor.kind:
         case "frame":
             return _table(internals.manager_of(value))
         case "series":
@@ -40,20 +40,20 @@ def source(value: Any, found: Descriptor) -> Reader | Table | None:
         case "index":
             return _index_reader(value)
         case "array" if internals.is_foreign(value):
-            raise unreadable(found, "gives its values only through its own code")
+            raise unreadable(descriptor, "gives its values only through its own code")
         case "array":
             return _reader(value)
     return None
 
 
-def _table(manager: Any) -> Table:
+def _table(manager: Any) -> TableSource:
     labels, index = manager.axes
 
-    def column(position: int) -> Member:
+    def column(position: int) -> TableColumn:
         (step,) = column_steps(labels, position, position + 1)
-        return Member((step,), _reader(internals.column_values(manager, position)))
+        return TableColumn((step,), _reader(internals.column_values(manager, position)))
 
-    return Table(len(labels), column, len(index), _index_reader(index))
+    return TableSource(len(labels), column, len(index), _index_reader(index))
 
 
 def _index_reader(index: Any) -> Reader:

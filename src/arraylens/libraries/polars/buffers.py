@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from arraylens.core.extent import Extent
+from arraylens.core.allocation import Allocation
 from arraylens.libraries.common.capsules import pointer_in
 
 _INT, _POINTER = ctypes.c_int64, ctypes.c_void_p
@@ -56,22 +56,24 @@ _WIDTHS = {
 }
 
 
-def column_extents(column: Any) -> list[Extent]:
+def column_allocations(column: Any) -> list[Allocation]:
     """The bytes that a column is known to keep alive. A slice may keep more, beyond its end."""
     capsule = column.__arrow_c_stream__(None)
     address = pointer_in(capsule, b"arrow_array_stream")
     stream, schema, array = _Stream.from_address(address), _Schema(), _Array()
-    found: list[Extent] = []
+    allocations: list[Allocation] = []
     if stream.get_schema(address, ctypes.byref(schema)) == 0:
         try:
             while stream.get_next(address, ctypes.byref(array)) == 0 and array.release:
                 try:
-                    found += (Extent("cpu", at, n) for at, n in _ranges(schema, array) if at and n)
+                    allocations += (
+                        Allocation("cpu", at, n) for at, n in _ranges(schema, array) if at and n
+                    )
                 finally:
                     array.release(ctypes.byref(array))
         finally:
             schema.release(ctypes.byref(schema))
-    return found
+    return allocations
 
 
 @functools.lru_cache(maxsize=64)

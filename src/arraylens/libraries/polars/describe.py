@@ -9,10 +9,10 @@ from typing import Any
 
 import polars as pl
 
+from arraylens.core.allocation import Allocation
 from arraylens.core.descriptor import Descriptor, Total
 from arraylens.core.document import Fact
 from arraylens.core.dtype import DType
-from arraylens.core.extent import Extent
 from arraylens.core.pages import (
     data_maps,
     is_off_limits,
@@ -23,7 +23,7 @@ from arraylens.core.pages import (
 from arraylens.libraries.common.adapter import Adapter, dtype_adapter, identity
 from arraylens.libraries.common.frames import column_tree, describe_frame
 from arraylens.libraries.common.introspect import type_name
-from arraylens.libraries.polars.buffers import column_extents
+from arraylens.libraries.polars.buffers import column_allocations
 from arraylens.libraries.polars.dtypes import from_native
 from arraylens.libraries.polars.internals import (
     column_layouts,
@@ -70,7 +70,7 @@ def _total(column: Any, repeated: bool) -> Total:
 
 def _nbytes(native: Any, dtype: DType) -> int | None:
     """A series's size. polars reads all of a text column to tell, so a mapped one has none."""
-    mapped = dtype.kind in _TEXT and is_off_limits(_extents(native))
+    mapped = dtype.kind in _TEXT and is_off_limits(_allocations(native))
     return None if mapped or _is_hidden(dtype) else native.estimated_size()
 
 
@@ -87,24 +87,24 @@ def _is_nested(dtype: DType) -> bool:
     return dtype.kind in ("list", "struct") or (dtype.kind == "other" and dtype.name not in _FLAT)
 
 
-def _missing_bytes(natives: list[Any], extents: Callable[[], list[Extent]]) -> str | None:
+def _missing_bytes(natives: list[Any], allocations: Callable[[], list[Allocation]]) -> str | None:
     if any(_is_nested(from_native(native)) for native in natives) and (path := truncated_file()):
         return (
             f"has nested values that may be mapped from {path}, which has since been saved "
             "smaller. Delete or reload what was loaded from that file"
         )
-    return unreadable_reason(extents())
+    return unreadable_reason(allocations())
 
 
 def _missing_frame_bytes(frame: object) -> str | None:
     with maps_listed_once():
-        return _missing_bytes(native_frame(frame).dtypes(), lambda: _frame_extents(frame))
+        return _missing_bytes(native_frame(frame).dtypes(), lambda: _frame_allocations(frame))
 
 
 def _missing_series_bytes(series: object) -> str | None:
     native = native_series(series)
     with maps_listed_once():
-        return _missing_bytes([native.dtype()], lambda: _extents(native))
+        return _missing_bytes([native.dtype()], lambda: _allocations(native))
 
 
 def _describe_frame(frame: object, thorough: bool) -> Descriptor:
@@ -123,13 +123,13 @@ def _frame_fingerprint(frame: object) -> object:
     return identity(frame), id(native), native.height(), size, schema
 
 
-def _frame_extents(frame: object) -> list[Extent]:
+def _frame_allocations(frame: object) -> list[Allocation]:
     stored = (column.to_series(0) for column, repeated in _columns(frame) if not repeated)
     with maps_listed_once():
-        return [extent for column in stored for extent in _extents(column)]
+        return [allocation for column in stored for allocation in _allocations(column)]
 
 
-def _extents(native: Any) -> list[Extent]:
+def _allocations(native: Any) -> list[Allocation]:
     dtype = from_native(native.dtype())
     spelling = str(dtype)
     if "Object" in spelling or _is_hidden(dtype):
@@ -137,7 +137,7 @@ def _extents(native: Any) -> list[Extent]:
     if "Categorical" in spelling or "Enum" in spelling:
         # Exporting categories would recode every row. Their codes are exported as they are.
         native = native_series(wrap_series(native).to_physical())
-    return column_extents(native)
+    return column_allocations(native)
 
 
 def _describe_series(series: object, thorough: bool) -> Descriptor:
@@ -176,7 +176,7 @@ ADAPTERS: dict[type | str, Adapter] = {
         "polars",
         _describe_frame,
         _frame_fingerprint,
-        _frame_extents,
+        _frame_allocations,
         tree=_COLUMNS,
         missing_bytes=_missing_frame_bytes,
     ),
@@ -184,7 +184,7 @@ ADAPTERS: dict[type | str, Adapter] = {
         "polars",
         _describe_series,
         _series_fingerprint,
-        lambda s: _extents(native_series(s)),
+        lambda s: _allocations(native_series(s)),
         missing_bytes=_missing_series_bytes,
     ),
     pl.LazyFrame: Adapter("polars", _describe_lazy, lambda f: id(native_plan(f))),

@@ -5,19 +5,19 @@ from typing import Any
 
 import polars as pl
 
-from arraylens.core.extent import Piece
+from arraylens.core.allocation import AllocationView
 from arraylens.core.path import Step
 from arraylens.libraries.common.introspect import is_a
 from arraylens.libraries.polars.internals import native_frame, wrap_frame
 from arraylens.libraries.registry import adapter_for
 
 
-def buffer_views(value: Any) -> Iterator[Piece]:
-    """A piece for each buffer. A slice does not tell how large the allocation under it is."""
-    extents = adapter_for(type(value)).extents
+def buffer_views(value: Any) -> Iterator[AllocationView]:
+    """A view for each buffer. A slice does not tell how large the allocation under it is."""
+    allocations = adapter_for(type(value)).allocations
     for step, part in _columns(value) if is_a(value, pl.DataFrame) else [(None, value)]:
-        for extent in extents(part) if extents else ():
-            yield Piece(extent, None, step, "polars", (id(value), step), whole=False)
+        for allocation in allocations(part) if allocations else ():
+            yield AllocationView(allocation, None, step, "polars", (id(value), step), whole=False)
 
 
 def _columns(frame: object) -> list[tuple[Step | None, object]]:

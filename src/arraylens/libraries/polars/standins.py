@@ -61,14 +61,14 @@ def _make(term: Term, shape: tuple[int, ...], strides: object) -> Any:
         raise UnpredictableError(f"A dtype in {term.source} has no stand-in.")
     filled = pl.Series([term.fill] * shape[0], dtype=pl.Int64)
     columns = [filled.cast(dtype).alias(name) for name, dtype in schema.items()]
-    return columns[0] if term.found.kind == "series" else pl.DataFrame(columns)
+    return columns[0] if term.descriptor.kind == "series" else pl.DataFrame(columns)
 
 
 def _around(call: Call, predict: Predict) -> Term:
     ours = [term for term in call.operands if term.library == "polars"]
     given = [*call.arguments, *call.keywords.values()]
     expressions = [term for whole in given for term in whole.items or [whole] if term.built]
-    widths = [len(term.state.schema) for term in ours if term.found.kind == "frame"]
+    widths = [len(term.state.schema) for term in ours if term.descriptor.kind == "frame"]
     call.keep(*widths)
     if call.name in ("select", "with_columns"):
         # No label may be taken for the number of columns in the result.
@@ -112,10 +112,10 @@ def _count(term: Term) -> int:
 
 def _allow_for_nulls(result: Term, may_have: bool) -> None:
     result.state = result.state._replace(has_nulls=may_have or result.state.has_nulls)
-    if result.state.has_nulls or result.kind == "bool" or result.found.kind == "frame":
+    if result.state.has_nulls or result.kind == "bool" or result.descriptor.kind == "frame":
         # Bits are packed and repeated values stored once, so a stand-in's bytes do not scale.
-        totals = tuple(replace(total, nbytes=None) for total in result.found.totals)
-        result.found = replace(result.found, nbytes=None, totals=totals)
+        totals = tuple(replace(total, nbytes=None) for total in result.descriptor.totals)
+        result.descriptor = replace(result.descriptor, nbytes=None, totals=totals)
 
 
 def _is_dtype(value: Any) -> bool:

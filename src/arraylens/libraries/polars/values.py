@@ -10,7 +10,7 @@ import polars as pl
 from arraylens.core.descriptor import Descriptor
 from arraylens.libraries.common.reading import (
     Reader,
-    Table,
+    TableSource,
     Values,
     Window,
     named_table,
@@ -21,14 +21,14 @@ from arraylens.libraries.polars.dtypes import from_native
 from arraylens.libraries.polars.internals import native_frame, native_series, wrap_series
 
 
-def source(value: Any, found: Descriptor) -> Reader | Table | None:
+def source(value: Any, descriptor: Descriptor) -> Reader | TableSource | None:
     """A frame's columns, or a series's reader."""
     if is_lazy(value):
-        raise unreadable(found, "is a query. Look at what .collect() gives")
-    if found.kind == "series":
+        raise unreadable(descriptor, "is a query. Look at what .collect() gives")
+    if descriptor.kind == "series":
         series = native_series(value)
         return _reader(series.slice, series.len(), series.dtype())
-    if found.kind != "frame":
+    if descriptor.kind != "frame":
         return None
     frame = native_frame(value).clone()
     names, natives = frame.columns(), frame.dtypes()

@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 from msgspec.structs import replace
 
+from arraylens.core.allocation import Allocation, held_bytes
 from arraylens.core.descriptor import Descriptor, Total
 from arraylens.core.document import Fact
-from arraylens.core.extent import Extent, held_bytes
 from arraylens.core.pages import is_off_limits, unreadable_reason
 from arraylens.libraries.builtins.buffers import BUFFER
 from arraylens.libraries.common.adapter import Adapter, dtype_adapter, identity
@@ -22,23 +22,25 @@ _TABLES = (pa.Table, pa.RecordBatch)
 _LISTS = (pa.ListArray, pa.LargeListArray, pa.FixedSizeListArray)
 
 
-def extents_of(value: Any) -> list[Extent]:
+def allocations_of(value: Any) -> list[Allocation]:
     """The allocations under an array, a chunked array or a table."""
-    found = []
+    allocations = []
     for column in value.columns if is_a(value, _TABLES) else [value]:
         arrays = column.chunks if is_a(column, pa.ChunkedArray) else [column]
         if column.type.num_fields or pa.types.is_dictionary(column.type):
             arrays += [inner for chunk in arrays for inner in _dictionaries(chunk)]
-        found += [_extent(part) for array in arrays for part in array.buffers() if part is not None]
-    return found
+        allocations += [
+            _allocation(part) for array in arrays for part in array.buffers() if part is not None
+        ]
+    return allocations
 
 
-def _extent(buffer: Any) -> Extent:
+def _allocation(buffer: Any) -> Allocation:
     """The whole buffer of which this one may be a slice."""
     while (parent := buffer.parent) is not None:
         buffer = parent
     place = "cpu" if buffer.is_cpu else f"{buffer.device_type.name}:{buffer.device.device_id}"
-    return Extent(place.lower(), buffer.address, buffer.size)
+    return Allocation(place.lower(), buffer.address, buffer.size)
 
 
 def _dictionaries(array: Any) -> Iterator[Any]:
@@ -55,13 +57,13 @@ def _dictionaries(array: Any) -> Iterator[Any]:
 def _total(column: Any) -> Total:
     dtype = from_native(column.type)
     if not column.is_cpu:  # measuring would read offsets from the device
-        return Total(dtype, next((e.device for e in extents_of(column)), None), 1, None)
+        return Total(dtype, next((e.device for e in allocations_of(column)), None), 1, None)
     return Total(dtype, "cpu", 1, nbytes_of(column))
 
 
 def nbytes_of(column: Any) -> int | None:
     """What an array's elements amount to, unless that takes reading offsets from a mapped file."""
-    if has_offsets(column.type) and is_off_limits(extents_of(column)):
+    if has_offsets(column.type) and is_off_limits(allocations_of(column)):
         return None
     try:
         return int(column.nbytes)
@@ -80,11 +82,11 @@ def has_offsets(native: Any) -> bool:
 
 def _missing_bytes(value: Any) -> str | None:
     """Why an array or a table cannot be read. A file that was saved again has other offsets."""
-    extents = extents_of(value)
-    if reason := unreadable_reason(extents):
+    allocations = allocations_of(value)
+    if reason := unreadable_reason(allocations):
         return reason
     try:
-        if value.is_cpu and is_off_limits(extents):
+        if value.is_cpu and is_off_limits(allocations):
             value.validate()
     except pa.ArrowInvalid:
         return OVERWRITTEN
@@ -102,20 +104,20 @@ def _describe_array(array: Any, thorough: bool) -> Descriptor:
         (len(array),),
         total.device,
         total.nbytes,
-        held_bytes(extents_of(array)),
+        held_bytes(allocations_of(array)),
         facts=() if chunks == 1 else (Fact("chunks", f"{chunks:,}"),),
     )
 
 
 def _describe_table(table: Any, thorough: bool) -> Descriptor:
     totals = [_total(column) for column in table.columns]
-    found = describe_frame(table, "pyarrow", table.num_rows, table.schema.names, totals)
-    return replace(found, held_bytes=held_bytes(extents_of(table)))
+    descriptor = describe_frame(table, "pyarrow", table.num_rows, table.schema.names, totals)
+    return replace(descriptor, held_bytes=held_bytes(allocations_of(table)))
 
 
 def _describe_tensor(tensor: Any, thorough: bool) -> Descriptor:
-    found = BUFFER.describe(tensor, thorough)
-    return replace(found, library="pyarrow", held_bytes=None, offset=None)
+    descriptor = BUFFER.describe(tensor, thorough)
+    return replace(descriptor, library="pyarrow", held_bytes=None, offset=None)
 
 
 def _describe_scalar(scalar: Any, thorough: bool) -> Descriptor:
@@ -127,12 +129,12 @@ def _scalar_text(scalar: Any) -> str:
     return str(scalar.as_py()) if is_number else ""
 
 
-_ARRAY = Adapter("pyarrow", _describe_array, identity, extents_of, missing_bytes=_missing_bytes)
+_ARRAY = Adapter("pyarrow", _describe_array, identity, allocations_of, missing_bytes=_missing_bytes)
 _TABLE = Adapter(
     "pyarrow",
     _describe_table,
     identity,
-    extents_of,
+    allocations_of,
     tree=column_tree(lambda table: table.schema.names, lambda table, index: table.column(index)),
     missing_bytes=_missing_bytes,
 )
@@ -140,7 +142,7 @@ _TABLE = Adapter(
 ADAPTERS: dict[type | str, Adapter] = {
     **dict.fromkeys((pa.Array, pa.ChunkedArray), _ARRAY),
     **dict.fromkeys(_TABLES, _TABLE),
-    pa.Tensor: Adapter("pyarrow", _describe_tensor, BUFFER.fingerprint, BUFFER.extents),
+    pa.Tensor: Adapter("pyarrow", _describe_tensor, BUFFER.fingerprint, BUFFER.allocations),
     pa.Buffer: BUFFER,
     pa.Scalar: Adapter(
         "pyarrow",

@@ -5,24 +5,24 @@ from typing import Any
 
 import pyarrow as pa
 
-from arraylens.core.extent import Piece
+from arraylens.core.allocation import AllocationView
 from arraylens.core.overlap import Region
-from arraylens.libraries.common.buffer_views import described_pieces
+from arraylens.libraries.common.buffer_views import described_views
 from arraylens.libraries.common.introspect import is_a
-from arraylens.libraries.pyarrow.describe import extents_of
+from arraylens.libraries.pyarrow.describe import allocations_of
 from arraylens.libraries.registry import adapter_for
 
 
-def buffer_views(value: Any) -> Iterator[Piece]:
-    """A piece for each buffer of each chunk. Only fixed-width values have a region."""
+def buffer_views(value: Any) -> Iterator[AllocationView]:
+    """A view for each buffer of each chunk. Only fixed-width values have a region."""
     if not is_a(value, (pa.Array, pa.ChunkedArray)):
-        yield from described_pieces(value, adapter_for(type(value)))
+        yield from described_views(value, adapter_for(type(value)))
         return
     for chunk in value.chunks if is_a(value, pa.ChunkedArray) else [value]:
-        extents = extents_of(chunk)
+        allocations = allocations_of(chunk)
         fixed = pa.types.is_primitive(chunk.type) and chunk.type not in (pa.bool_(), pa.null())
         if fixed and (data := chunk.buffers()[1]) is not None:
             width = chunk.type.byte_width
             start = data.address + chunk.offset * width
-            yield Piece(extents.pop(), Region(start, (len(chunk),), (width,), width))
-        yield from map(Piece, extents)
+            yield AllocationView(allocations.pop(), Region(start, (len(chunk),), (width,), width))
+        yield from map(AllocationView, allocations)

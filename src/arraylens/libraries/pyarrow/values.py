@@ -12,7 +12,7 @@ from arraylens.core.pages import is_off_limits
 from arraylens.libraries.common.introspect import is_a, type_name
 from arraylens.libraries.common.reading import (
     Reader,
-    Table,
+    TableSource,
     Values,
     Window,
     named_table,
@@ -20,21 +20,21 @@ from arraylens.libraries.common.reading import (
     unreadable,
 )
 from arraylens.libraries.numpy.values import array_reader
-from arraylens.libraries.pyarrow.describe import OVERWRITTEN, extents_of, has_offsets
+from arraylens.libraries.pyarrow.describe import OVERWRITTEN, allocations_of, has_offsets
 from arraylens.libraries.pyarrow.dtypes import from_native
 
 _DECODERS = {pa.DictionaryType: pc.dictionary_decode, pa.RunEndEncodedType: pc.run_end_decode}
 
 
-def source(value: Any, found: Descriptor) -> Reader | Table | None:
+def source(value: Any, descriptor: Descriptor) -> Reader | TableSource | None:
     """A table's columns, or the reader of an array, a tensor or a scalar."""
     if is_a(value, pa.Tensor):
         return array_reader(value.to_numpy())
-    if found.kind not in ("array", "frame"):
+    if descriptor.kind not in ("array", "frame"):
         return None
     if not value.is_cpu:
-        raise unreadable(found, "is not in the host's memory")
-    if found.kind == "array":
+        raise unreadable(descriptor, "is not in the host's memory")
+    if descriptor.kind == "array":
         return _reader(value)
     return named_table(value.schema.names, value.num_rows, lambda i: _reader(value.column(i)))
 
@@ -43,7 +43,7 @@ def _reader(array: Any) -> Reader:
     decode = _DECODERS.get(type(array.type))
     native = array.type.value_type if decode else array.type
     plain = _numpy_dtype(native)
-    untrusted = has_offsets(array.type) and is_off_limits(extents_of(array))
+    untrusted = has_offsets(array.type) and is_off_limits(allocations_of(array))
 
     def cut(part: slice) -> Any:
         piece = array.slice(part.start, part.stop - part.start)

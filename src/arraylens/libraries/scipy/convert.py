@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from arraylens.core.dtype import DType
 from arraylens.core.dtype.spellings import STANDARD
 from arraylens.libraries.common.convert.shared_steps import densifying
-from arraylens.libraries.common.convert.state import Form
-from arraylens.libraries.common.convert.steps import Converter, Goal, Move, Trap
+from arraylens.libraries.common.convert.state import ValueState
+from arraylens.libraries.common.convert.steps import ConversionStep, Converter, Goal, KnownPitfall
 from arraylens.libraries.numpy import convert as numpy
 from arraylens.libraries.torch.convert import stays_sparse
 
@@ -17,53 +17,58 @@ def _holds(dtype: DType) -> bool:
     return dtype.name != "float16" and (dtype.name in STANDARD or dtype.name in numpy.LONG)
 
 
-def _cast(form: Form, goal: Goal) -> Iterator[Move]:
-    yield from numpy.casting(form, goal, _holds)
+def _cast(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
+    yield from numpy.casting(state, goal, _holds)
 
 
-def _to_numpy(form: Form, goal: Goal) -> Iterator[Move]:
+def _to_numpy(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
     if goal.target is not CONVERTER:
         fortran = goal.order == "Fortran"
-        dense = form.into("numpy").copied().but(order="Fortran" if fortran else None)
+        dense = state.into("numpy").copied().replace(order="Fortran" if fortran else None)
         code = "$x.toarray(order='F')" if fortran else "$x.toarray()"
         yield densifying(code, dense)
 
 
-def _from_numpy(form: Form, goal: Goal) -> Iterator[Move]:
-    if form.ndim > 0 and goal.takes(form) and (form.ndim == 2 or form.size()):
-        layout = "csr" if form.ndim == 2 else "coo"
-        sparse = form.into("scipy", "sparse", layout).copied()
-        yield Move(
+def _from_numpy(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
+    if state.ndim > 0 and goal.takes(state) and (state.ndim == 2 or state.size()):
+        layout = "csr" if state.ndim == 2 else "coo"
+        sparse = state.into("scipy", "sparse", layout).copied()
+        yield ConversionStep(
             f"$sp.{layout}_array($x)", sparse, "Stores the elements that are not zero.", True
         )
 
 
-def _to_torch(form: Form, goal: Goal) -> Iterator[Move]:
-    usable = stays_sparse(form.dtype) and stays_sparse(goal.dtype) and not goal.order
-    if goal.target.name == "torch" and usable and goal.takes(form.minus("shared")):
-        coo = "$x" if form.has("coo") else "$x.tocoo()"
-        data = "$x.data" if form.has("coo", "csr", "csc") else f"{coo}.data"
+def _to_torch(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
+    usable = stays_sparse(state.dtype) and stays_sparse(goal.dtype) and not goal.order
+    if goal.target.name == "torch" and usable and goal.takes(state.minus("shared")):
+        coo = "$x" if state.has("coo") else "$x.tocoo()"
+        data = "$x.data" if state.has("coo", "csr", "csc") else f"{coo}.data"
         arguments = f"$np.stack({coo}.coords), {data}, $x.shape, check_invariants=True"
-        sparse = form.into("torch", "sparse", "coo").copied()
-        yield Move(f"$torch.sparse_coo_tensor({arguments})", sparse, _KEEPS_SPARSE, True)
+        sparse = state.into("torch", "sparse", "coo").copied()
+        yield ConversionStep(f"$torch.sparse_coo_tensor({arguments})", sparse, _KEEPS_SPARSE, True)
 
 
-def _from_torch(form: Form, goal: Goal) -> Iterator[Move]:
-    if form.device != "cpu" or form.has("grad", "hybrid") or not goal.takes(form) or form.ndim != 2:
+def _from_torch(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
+    if (
+        state.device != "cpu"
+        or state.has("grad", "hybrid")
+        or not goal.takes(state)
+        or state.ndim != 2
+    ):
         return
     parts = {
         "coo": "$x._values().numpy(), $x._indices().numpy()",
         "csr": "$x.values(), $x.col_indices(), $x.crow_indices()",
         "csc": "$x.values(), $x.row_indices(), $x.ccol_indices()",
     }
-    for layout in parts.keys() & form.traits:
+    for layout in parts.keys() & state.traits:
         code = f"$sp.{layout}_array(({parts[layout]}), shape=$x.shape)"
-        yield Move(code, form.into("scipy", "sparse", layout), _KEEPS_SPARSE, None)
+        yield ConversionStep(code, state.into("scipy", "sparse", layout), _KEEPS_SPARSE, None)
 
 
-def _trap(form: Form, goal: Goal) -> Trap | None:
-    if form.library == "scipy" and goal.target.name == "numpy":
-        return Trap("$np.asarray($x)", "wraps the sparse object in an array with no axes")
+def _pitfall(state: ValueState, goal: Goal) -> KnownPitfall | None:
+    if state.library == "scipy" and goal.target.name == "numpy":
+        return KnownPitfall("$np.asarray($x)", "wraps the sparse object in an array with no axes")
     return None
 
 
@@ -80,5 +85,5 @@ CONVERTER: Converter = Converter(
     holders=("sparse",),
     synonyms=("sparse", "scipy.sparse"),
     refuses=("swapped", "missing"),
-    trap=_trap,
+    pitfall=_pitfall,
 )

@@ -5,7 +5,7 @@ from typing import Any
 
 from arraylens.core.descriptor import Descriptor
 from arraylens.core.document import Fact
-from arraylens.libraries.common.adapter import Adapter, no_extents
+from arraylens.libraries.common.adapter import Adapter, no_allocations
 from arraylens.libraries.common.introspect import instance_dict, type_name
 from arraylens.libraries.common.sparse import FORMATS, shape_of, sparse_adapter
 from arraylens.libraries.numpy.dtypes import from_native
@@ -39,7 +39,7 @@ def _builder(layout: str) -> Adapter:
             facts=() if count is None else (Fact("stored entries", f"{count:,}"),),
         )
 
-    return Adapter("scipy", describe, extents=no_extents)
+    return Adapter("scipy", describe, allocations=no_allocations)
 
 
 _BY_FORMAT = {

@@ -24,10 +24,10 @@ from arraylens.libraries.scipy.describe import dok_entries
 _NARROW = tuple(name for name in NARROW_DTYPES if name != "float16")
 
 
-def source(value: Any, found: Descriptor, host: Host = np.asarray) -> Reader:
+def source(value: Any, descriptor: Descriptor, host: Host = np.asarray) -> Reader:
     """The reader of a sparse array or matrix. CuPy's have the same attributes."""
-    layout, shape = found.flags[0].removeprefix("sparse "), found.lengths or ()
-    return sparse_reader(found, _storage(layout, instance_dict(value), shape, host), _NARROW)
+    layout, shape = descriptor.flags[0].removeprefix("sparse "), descriptor.lengths or ()
+    return sparse_reader(descriptor, _storage(layout, instance_dict(value), shape, host), _NARROW)
 
 
 def _storage(layout: str, stored: dict[str, Any], shape: tuple[int, ...], host: Host) -> Storage:

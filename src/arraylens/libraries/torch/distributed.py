@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from arraylens.core.allocation import Allocation
 from arraylens.core.descriptor import Descriptor
 from arraylens.core.document import Fact
-from arraylens.core.extent import Extent
 from arraylens.core.text import bytes_text, clip, tuple_text
 from arraylens.libraries.common.adapter import Adapter
 from arraylens.libraries.common.introspect import type_name
 from arraylens.libraries.torch.internals import LOCAL_SHARD, SHARDING_SPEC, Base, no_torch_function
-from arraylens.libraries.torch.tensors import TENSOR, missing_storage, tensor_extents
+from arraylens.libraries.torch.tensors import TENSOR, missing_storage, tensor_allocations
 
 _stored = object.__getattribute__
 
@@ -57,17 +57,17 @@ def _describe(tensor: object, thorough: bool) -> Descriptor:
     )
 
 
-def _extents(tensor: object) -> list[Extent]:
-    found = tensor_extents(_local(tensor))
+def _allocations(tensor: object) -> list[Allocation]:
+    allocations = tensor_allocations(_local(tensor))
     if (grad := _gradient(tensor)) is not None:
-        found += (extent._replace(role="gradient") for extent in _extents(grad))
-    return found
+        allocations += (allocation._replace(role="gradient") for allocation in _allocations(grad))
+    return allocations
 
 
 def _fingerprint(tensor: object) -> object:
-    return _describe(tensor, False), _extents(tensor), TENSOR.fingerprint_of(_local(tensor))
+    return _describe(tensor, False), _allocations(tensor), TENSOR.fingerprint_of(_local(tensor))
 
 
 DTENSOR = Adapter(
-    "torch", _describe, _fingerprint, _extents, tree=TENSOR.tree, missing_bytes=missing_storage
+    "torch", _describe, _fingerprint, _allocations, tree=TENSOR.tree, missing_bytes=missing_storage
 )

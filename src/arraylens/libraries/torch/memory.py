@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from arraylens.core.extent import GRAPH, Link, Piece, Pool, Referents
+from arraylens.core.allocation import GRAPH, AllocationView, Pool, Referent, ReferentTable
 from arraylens.core.overlap import Region
 from arraylens.core.path import Step
 from arraylens.libraries.common.introspect import class_dict, instance_dict, is_a
@@ -22,29 +22,31 @@ from arraylens.libraries.torch.internals import (
     no_torch_function,
     storage_id,
 )
-from arraylens.libraries.torch.tensors import node_of, tensor_extents
+from arraylens.libraries.torch.tensors import node_of, tensor_allocations
 
 _dtype, _layout, _is_nested = Base.dtype.__get__, Base.layout.__get__, Base.is_nested.__get__
 
 
-def buffer_views(tensor: Any) -> list[Piece]:
-    """One piece for a strided tensor; for any other, one for each of its storages."""
-    extents = [extent for extent in tensor_extents(tensor) if extent.role != "gradient"]
+def buffer_views(tensor: Any) -> list[AllocationView]:
+    """One view for a strided tensor; for any other, one for each of its storages."""
+    allocations = [
+        allocation for allocation in tensor_allocations(tensor) if allocation.role != "gradient"
+    ]
     with no_torch_function():
-        if len(extents) != 1 or _layout(tensor) is not torch.strided or _is_nested(tensor):
-            return [Piece(extent) for extent in extents]
+        if len(allocations) != 1 or _layout(tensor) is not torch.strided or _is_nested(tensor):
+            return [AllocationView(allocation) for allocation in allocations]
         itemsize = _dtype(tensor).itemsize
         region = Region(
-            extents[0].address + Base.storage_offset(tensor) * itemsize,
+            allocations[0].address + Base.storage_offset(tensor) * itemsize,
             tuple(Base.size(tensor)),
             tuple([stride * itemsize for stride in Base.stride(tensor)]),
             itemsize,
         )
         storage = Base.untyped_storage(tensor)
         if _is_lazy_clone(tensor):
-            return [Piece(extents[0], region, None, "torch", storage_id(storage))]
+            return [AllocationView(allocations[0], region, None, "torch", storage_id(storage))]
     # A storage over another library's memory cannot be resized.
-    return [Piece(extents[0], region, whole=storage.resizable())]
+    return [AllocationView(allocations[0], region, whole=storage.resizable())]
 
 
 def _is_lazy_clone(tensor: torch.Tensor) -> bool:
@@ -58,7 +60,7 @@ _BOOKKEEPING = frozenset(vars(torch.nn.Module()))
 _NODES = (*vars(builtin_nodes).values(), CustomNode)
 
 
-def _tensor_links(tensor: torch.Tensor) -> list[Link]:
+def _tensor_referents(tensor: torch.Tensor) -> list[Referent]:
     with no_torch_function():
         node, base, hooks = node_of(tensor), base_of(tensor), hooks_of(tensor)
     found = _members(tensor)
@@ -71,14 +73,14 @@ def _tensor_links(tensor: torch.Tensor) -> list[Link]:
     return found
 
 
-def _members(value: object) -> list[Link]:
+def _members(value: object) -> list[Referent]:
     tree = adapter_for(type(value)).tree
-    found: list[Link] = list(tree.children(value, 0, 2**62)) if tree else []
+    found: list[Referent] = list(tree.children(value, 0, 2**62)) if tree else []
     attributes = instance_dict(value).copy().items()
     return found + [(Step("attribute", k), v) for k, v in attributes if k not in _BOOKKEEPING]
 
 
-def _node_links(cls: type, node: object) -> Iterator[Link]:
+def _node_referents(cls: type, node: object) -> Iterator[Referent]:
     slots = class_dict(cls)
     yield from ((None, earlier) for earlier, _ in slots["next_functions"].__get__(node))
     if "variable" in slots:  # the leaf into which a gradient accumulates
@@ -99,10 +101,10 @@ def _saved_readers(cls: type) -> list[Callable[[object], Any]]:
     return [slot.__get__ for name, slot in class_dict(cls).items() if name.startswith(SAVED_PREFIX)]
 
 
-REFERENTS: Referents = {
-    torch.Tensor: _tensor_links,
+REFERENTS: ReferentTable = {
+    torch.Tensor: _tensor_referents,
     torch.nn.Module: _members,
-    **{cls: functools.partial(_node_links, cls) for cls in _NODES if type(cls) is type},
+    **{cls: functools.partial(_node_referents, cls) for cls in _NODES if type(cls) is type},
 }
 
 

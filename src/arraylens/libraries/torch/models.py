@@ -11,7 +11,7 @@ from arraylens.core.document import Fact
 from arraylens.core.path import Step
 from arraylens.libraries.common.adapter import Adapter, Tree, listed_tree
 from arraylens.libraries.common.introspect import instance_dict, is_a
-from arraylens.libraries.common.sample_members import MAX_MEMBERS, survey
+from arraylens.libraries.common.sample_members import MAX_MEMBERS, sample_members
 from arraylens.libraries.common.totals import describe_container
 from arraylens.libraries.registry import adapter_for
 from arraylens.libraries.torch.internals import (
@@ -62,10 +62,10 @@ def _tensors(model: torch.nn.Module, limit: int) -> tuple[list[Any], bool]:
 
 
 def _describe_model(model: torch.nn.Module, thorough: bool) -> Descriptor:
-    found = survey(model, adapter_for(type(model)), thorough)
-    parameters = [t for _, t in found.arrays() if is_a(t, torch.nn.Parameter)]
+    members = sample_members(model, adapter_for(type(model)), thorough)
+    parameters = [t for _, t in members.arrays() if is_a(t, torch.nn.Parameter)]
     facts: tuple[Fact, ...] = ()
-    if found.complete and not any(is_a(p, torch.nn.UninitializedParameter) for p in parameters):
+    if members.complete and not any(is_a(p, torch.nn.UninitializedParameter) for p in parameters):
         with no_torch_function():
             count = sum(map(Base.numel, parameters))
             frozen = sum(Base.numel(p) for p in parameters if not Base.requires_grad.__get__(p))

@@ -75,7 +75,7 @@ def _is_fake(tensor: torch.Tensor) -> bool:
 
 
 def _make(term: Term, shape: tuple[int, ...], strides: tuple[int, ...] | None) -> torch.Tensor:
-    state, device = term.state, devices.for_stand_in(term.found.device)
+    state, device = term.state, devices.for_stand_in(term.descriptor.device)
     if state.inference or torch.is_inference_mode_enabled():
         with torch.inference_mode(state.inference):
             return _filled(state, device, term.fill, shape, strides)
@@ -187,7 +187,7 @@ def _around(call: Call, predict: Predict) -> Term:
 
 def _overlaps(call: Call, target: Term, other: Term) -> bool:
     """Whether a dense operand covers some of a dense target but is not it, which torch refuses."""
-    ours, theirs = target.found, other.found
+    ours, theirs = target.descriptor, other.descriptor
     if other is target or other.buffer != target.buffer or 0 in (ours.size, theirs.size):
         return False
     unsure = f"{other.source} shares memory with {target.source}."

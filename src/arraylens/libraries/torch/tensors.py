@@ -8,14 +8,14 @@ from typing import Any
 
 import torch
 
+from arraylens.core.allocation import Allocation, held_bytes
 from arraylens.core.descriptor import Descriptor, Shape
 from arraylens.core.document import Fact
-from arraylens.core.extent import Extent, held_bytes
 from arraylens.core.pages import unreadable_reason
 from arraylens.core.path import Step
 from arraylens.core.strides import order_of, span
 from arraylens.core.text import bytes_text
-from arraylens.libraries.common.adapter import Adapter, listed_tree, no_extents
+from arraylens.libraries.common.adapter import Adapter, listed_tree, no_allocations
 from arraylens.libraries.common.introspect import instance_dict, is_a, type_name
 from arraylens.libraries.common.presence import missing_bytes_in
 from arraylens.libraries.torch.dtypes import from_native
@@ -123,7 +123,7 @@ def tensor_fingerprint(tensor: torch.Tensor) -> object:
         except RuntimeError:
             pass  # it has no storage, no strides or no version
         version = None if Base.is_inference(tensor) else version_of(tensor)
-        return describe_tensor(tensor), tensor_extents(tensor), version
+        return describe_tensor(tensor), tensor_allocations(tensor), version
 
 
 def tensors_fingerprint(tensors: list[torch.Tensor]) -> object:
@@ -135,12 +135,14 @@ def tensors_fingerprint(tensors: list[torch.Tensor]) -> object:
     return list(map(tensor_fingerprint, tensors))
 
 
-def tensor_extents(tensor: torch.Tensor) -> list[Extent]:
+def tensor_allocations(tensor: torch.Tensor) -> list[Allocation]:
     """The storages of a tensor and of its gradient."""
     with no_torch_function():
         grad = _gradient(tensor)
         gradients = [] if grad is None else _storages(grad)
-        return _storages(tensor) + [extent._replace(role="gradient") for extent in gradients]
+        return _storages(tensor) + [
+            allocation._replace(role="gradient") for allocation in gradients
+        ]
 
 
 def _gradient(tensor: torch.Tensor) -> torch.Tensor | None:
@@ -159,10 +161,10 @@ def node_of(tensor: torch.Tensor) -> Any:
         return None
 
 
-def _storages(tensor: torch.Tensor) -> list[Extent]:
+def _storages(tensor: torch.Tensor) -> list[Allocation]:
     if readers := _SPARSE_PARTS.get(_layout(tensor)):
         with no_dispatch(), torch.no_grad():
-            return [extent for read in readers for extent in _storages(read(tensor))]
+            return [allocation for read in readers for allocation in _storages(read(tensor))]
     device = _device(tensor)
     if device.type == "meta" or not has_storage(tensor):
         return []
@@ -171,11 +173,11 @@ def _storages(tensor: torch.Tensor) -> list[Extent]:
         return []
     if storage.device.type == "meta":
         # A fake tensor has no address, so its storage's identity gives it a range of its own.
-        return [Extent(str(device), storage_id(storage) << 64, nbytes)]
+        return [Allocation(str(device), storage_id(storage) << 64, nbytes)]
     if address := _address(tensor):
         mapped = device.type == "cpu" and storage.filename is not None
-        return [Extent(str(device), address, nbytes, "file" if mapped else "data")]
-    return [extent for part in _wrapped(tensor) for extent in _storages(part)]
+        return [Allocation(str(device), address, nbytes, "file" if mapped else "data")]
+    return [allocation for part in _wrapped(tensor) for allocation in _storages(part)]
 
 
 def _address(tensor: torch.Tensor) -> int:
@@ -215,7 +217,9 @@ def missing_storage(tensor: torch.Tensor) -> str | None:
         if held < needed:
             return f"needs {needed:,} bytes of storage, which has been shrunk to {held:,}"
         address = _address(tensor)
-        return unreadable_reason([Extent(str(storage.device), address, needed)] if address else [])
+        return unreadable_reason(
+            [Allocation(str(storage.device), address, needed)] if address else []
+        )
 
 
 def _bytes_needed(tensor: torch.Tensor) -> int:
@@ -229,9 +233,9 @@ def _bytes_needed(tensor: torch.Tensor) -> int:
 
 
 def _held(tensor: torch.Tensor) -> int | None:
-    extents = _storages(tensor)
+    allocations = _storages(tensor)
     empty = _device(tensor).type == "meta" or not Base.numel(tensor)
-    return held_bytes(extents) if extents or empty else None
+    return held_bytes(allocations) if allocations or empty else None
 
 
 def _lengths(size: Any) -> Shape:
@@ -314,10 +318,10 @@ TENSOR = Adapter(
     "torch",
     describe_tensor,
     tensor_fingerprint,
-    tensor_extents,
+    tensor_allocations,
     tree=listed_tree(_children),
     advice=ADVICE,
     fingerprint_many=tensors_fingerprint,
     missing_bytes=missing_storage,
 )
-LAZY_TENSOR = Adapter("torch", _describe_lazy, extents=no_extents)
+LAZY_TENSOR = Adapter("torch", _describe_lazy, allocations=no_allocations)

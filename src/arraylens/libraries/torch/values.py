@@ -24,7 +24,7 @@ from arraylens.libraries.common.reading import (
     unreadable,
 )
 from arraylens.libraries.torch.internals import Base, coo_indices, coo_values
-from arraylens.libraries.torch.tensors import for_real, tensor_extents
+from arraylens.libraries.torch.tensors import for_real, tensor_allocations
 
 # torch has uint16 and uint32, but few operations on them.
 _NARROW = (*(name for name in NARROW_DTYPES if name not in ("uint16", "uint32")), "bfloat16")
@@ -40,29 +40,31 @@ _COMPRESSED = (torch.sparse_csr, torch.sparse_csc, torch.sparse_bsr, torch.spars
 _NO_DISPATCH = class_attribute(torch.Tensor, "__torch_dispatch__")
 
 
-def source(value: Any, found: Descriptor) -> Reader | None:
+def source(value: Any, descriptor: Descriptor) -> Reader | None:
     """The reader of a dense, sparse or quantized tensor."""
-    if found.kind != "array" or not found.dtype:
+    if descriptor.kind != "array" or not descriptor.dtype:
         return None
-    if found.device == "meta" or not {"fake", "uninitialized"}.isdisjoint(found.flags):
-        raise unreadable(found, "has a dtype but no values")
-    if found.lengths is None:
-        raise unreadable(found, "is ragged. Look at its parts, from .unbind()")
+    if descriptor.device == "meta" or not {"fake", "uninitialized"}.isdisjoint(descriptor.flags):
+        raise unreadable(descriptor, "has a dtype but no values")
+    if descriptor.lengths is None:
+        raise unreadable(descriptor, "is ragged. Look at its parts, from .unbind()")
     if class_attribute(type(value), "__torch_dispatch__") is not _NO_DISPATCH:
-        raise unreadable(found, "gives its values only through its own code")
+        raise unreadable(descriptor, "gives its values only through its own code")
     with for_real():
         tensor = Base.detach(value)
         if tensor.dtype in _QUANTIZED:
-            return _quantized(tensor, found)
-        if found.dtype.kind in ("other", "quantized") or _is_packed(found.dtype):
-            raise unreadable(found, f"has packed {found.dtype} elements, which torch cannot read")
+            return _quantized(tensor, descriptor)
+        if descriptor.dtype.kind in ("other", "quantized") or _is_packed(descriptor.dtype):
+            raise unreadable(
+                descriptor, f"has packed {descriptor.dtype} elements, which torch cannot read"
+            )
         if tensor.layout is not torch.strided:
-            return sparse_reader(found, _storage(tensor, found), _NARROW)
-        if tensor.numel() and not tensor_extents(value):
-            raise unreadable(found, "has no memory of its own to read")
+            return sparse_reader(descriptor, _storage(tensor, descriptor), _NARROW)
+        if tensor.numel() and not tensor_allocations(value):
+            raise unreadable(descriptor, "has no memory of its own to read")
         reader = Reader(
-            found.lengths,
-            found.dtype,
+            descriptor.lengths,
+            descriptor.dtype,
             lambda window: Values(_host(tensor, window)),
             tensor.stride(),
             narrow=_NARROW,
@@ -103,9 +105,9 @@ def _host(tensor: torch.Tensor, window: Any = ...) -> Any:
         return np.from_dlpack(_resolved(tensor[window]).cpu())
 
 
-def _quantized(tensor: torch.Tensor, found: Descriptor) -> Reader:
+def _quantized(tensor: torch.Tensor, descriptor: Descriptor) -> Reader:
     """The numbers that the integers stand for. torch cannot slice a tensor with many scales."""
-    assert found.dtype
+    assert descriptor.dtype
     integers = torch.empty(0, dtype=_QUANTIZED[tensor.dtype], device=tensor.device)
     integers.set_(tensor.untyped_storage(), tensor.storage_offset(), tensor.shape, tensor.stride())
     shape = [1] * tensor.ndim
@@ -123,10 +125,10 @@ def _quantized(tensor: torch.Tensor, found: Descriptor) -> Reader:
         levels = (_host(integers, window) - zero[window]).astype(np.float32)
         return Values(np.asarray(levels * scale[window].astype(np.float32)))
 
-    return Reader(tuple(tensor.shape), found.dtype, read, narrow=())
+    return Reader(tuple(tensor.shape), descriptor.dtype, read, narrow=())
 
 
-def _storage(tensor: torch.Tensor, found: Descriptor) -> Storage:
+def _storage(tensor: torch.Tensor, descriptor: Descriptor) -> Storage:
     def rounded(sums: Any) -> Any:
         with for_real():
             return _host(torch.from_numpy(sums).to(tensor.dtype))
@@ -139,5 +141,5 @@ def _storage(tensor: torch.Tensor, found: Descriptor) -> Storage:
         minor = tensor.row_indices() if by_columns else tensor.col_indices()
         storage = compressed_storage(starts, minor, tensor.values(), _host, by_columns)
     else:
-        raise unreadable(found, "has a layout that cannot be read in parts. Try .to_dense()")
+        raise unreadable(descriptor, "has a layout that cannot be read in parts. Try .to_dense()")
     return storage._replace(rounded=rounded)

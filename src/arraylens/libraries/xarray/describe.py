@@ -9,9 +9,9 @@ import xarray as xr
 from msgspec.structs import replace
 from xarray.backends import scipy_
 
+from arraylens.core.allocation import Allocation, Referent, ReferentTable, held_bytes
 from arraylens.core.descriptor import Descriptor
 from arraylens.core.document import Fact
-from arraylens.core.extent import Extent, Link, Referents, held_bytes
 from arraylens.core.path import Step, is_literal
 from arraylens.core.text import clip
 from arraylens.libraries.common import sample_members
@@ -61,10 +61,12 @@ def _variables(value: object) -> list[object]:
     return [value]
 
 
-def _extents(value: object) -> list[Extent]:
+def _allocations(value: object) -> list[Allocation]:
     parts = map(data_of, _variables(value))
     return [
-        extent for part in parts for extent in sample_members.extents(part, adapter_for(type(part)))
+        allocation
+        for part in parts
+        for allocation in sample_members.allocations(part, adapter_for(type(part)))
     ]
 
 
@@ -97,22 +99,22 @@ def _names(labels: Iterable[object]) -> str:
 
 def _describe_array(value: object, thorough: bool) -> Descriptor:
     variable, data = _variables(value)[0], data_of(value)
-    found = adapter_for(type(data)).describe(data, False)
+    descriptor = adapter_for(type(data)).describe(data, False)
     if is_a(wrapper := wrapped_data(variable), indexing.PandasIndexingAdapter):
         # The index may be stored in a wider type than the one that the variable presents.
-        found = _presented(wrapper, found)
+        descriptor = _presented(wrapper, descriptor)
     facts = [Fact("dims", _names(dims_of(variable)))]
     if is_a(value, xr.DataArray):
         facts.append(Fact("coords", _names(coords_of(value))))
     coordinates = (_describe_array(part, False) for part in _variables(value)[1:])
     return replace(
-        found,
+        descriptor,
         kind="array",
         type_name=type_name(value),
         library="xarray",
-        held_bytes=None if found.held_bytes is None else held_bytes(_extents(value)),
+        held_bytes=None if descriptor.held_bytes is None else held_bytes(_allocations(value)),
         index_bytes=sum(part.nbytes or 0 for part in coordinates),
-        facts=(*(fact for fact in facts if fact.text), *found.facts),
+        facts=(*(fact for fact in facts if fact.text), *descriptor.facts),
     )
 
 
@@ -197,13 +199,13 @@ def _node_children(node: Any) -> list[tuple[Step, object]]:
 
 ADAPTERS: dict[type | str, Adapter] = {
     xr.Variable: Adapter(
-        "xarray", _describe_array, _fingerprint, _extents, missing_bytes=_missing_bytes
+        "xarray", _describe_array, _fingerprint, _allocations, missing_bytes=_missing_bytes
     ),
     xr.DataArray: Adapter(
         "xarray",
         _describe_array,
         _fingerprint,
-        _extents,
+        _allocations,
         tree=listed_tree(_coordinates),
         advice={"compact": "{}.copy()"},
         missing_bytes=_missing_bytes,
@@ -224,11 +226,11 @@ ADAPTERS: dict[type | str, Adapter] = {
 }
 
 
-def _variable_links(variable: object) -> list[Link]:
+def _variable_referents(variable: object) -> list[Referent]:
     return [(None, attrs_of(variable))]
 
 
-REFERENTS: Referents = {
-    xr.Variable: _variable_links,
-    xr.DataArray: lambda array: _variable_links(variable_of(array)),
+REFERENTS: ReferentTable = {
+    xr.Variable: _variable_referents,
+    xr.DataArray: lambda array: _variable_referents(variable_of(array)),
 }

@@ -16,7 +16,7 @@ from arraylens.libraries.xarray.describe import data_of
 from arraylens.libraries.xarray.internals import coord_names_of, indexing, variables_of
 
 
-def source(value: Any, found: Descriptor) -> Source:
+def source(value: Any, descriptor: Descriptor) -> Source:
     """The source of the wrapped array, or a dataset's variables as columns."""
     if is_a(value, xr.Dataset):
         names = [name for name in variables_of(value) if name not in coord_names_of(value)]
@@ -27,14 +27,14 @@ def source(value: Any, found: Descriptor) -> Source:
     data = data_of(value)
     if not is_a(data, indexing.ExplicitlyIndexed):
         return reading.source_of(data)
-    assert found.dtype
+    assert descriptor.dtype
     if reason := missing_bytes(data):
-        raise reading.unreadable(found, reason)
+        raise reading.unreadable(descriptor, reason)
 
     def read(window: Window) -> Values:
         return computable(np.asarray(data[indexing.BasicIndexer(window)]))
 
-    return Reader(tuple(data.shape), found.dtype, read)
+    return Reader(tuple(data.shape), descriptor.dtype, read)
 
 
 def is_lazy(value: object) -> bool:

@@ -6,9 +6,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from arraylens.core.allocation import Referent
 from arraylens.core.descriptor import Finding
 from arraylens.core.errors import one_line
-from arraylens.core.extent import Link
 from arraylens.core.path import Step
 from arraylens.core.text import clip
 from arraylens.features.describe.walk.roles import Role, Roles, is_shared_scope
@@ -151,8 +151,8 @@ class Walk:
         """For each id, the references to it from all that the walk has opened."""
         return Counter(map(id, gc.get_referents(*self._opened.values())))
 
-    def _open(self, name: str, value: Any, role: Role) -> Generator[None, None, Iterable[Link]]:
-        """The links of a value that are worth following."""
+    def _open(self, name: str, value: Any, role: Role) -> Generator[None, None, Iterable[Referent]]:
+        """The referents of a value that are worth following."""
         if is_shared_scope(value):
             return ()
         tree = role.adapter.tree if role.adapter.library == "builtins" else None
@@ -167,7 +167,7 @@ class Walk:
                 self.partial.add(name)
                 return tree.children(value, 0, sample_members.SAMPLE) if tree else ()
         self._opened[id(value)] = value
-        return self._links(value, role)
+        return self._referents(value, role)
 
     def _skim(self, container: object, length: int) -> Generator[None, None, Verdict]:
         limit = self._budget * SKIM_RATE
@@ -179,15 +179,17 @@ class Walk:
             self._plain[id(container)] = container, skim.scoped
         return verdict
 
-    def _links(self, value: Any, role: Role) -> Iterator[Link]:
+    def _referents(self, value: Any, role: Role) -> Iterator[Referent]:
         adapter = role.adapter
-        if role.links:
-            yield from role.links(value)
-        elif adapter.tree and not adapter.extents:
+        if role.referents:
+            yield from role.referents(value)
+        elif adapter.tree and not adapter.allocations:
             children = adapter.tree.children(value, 0, max(self._budget, 0) + 1)
             yield from self._rename(value, children)
-        # A list's items are all that it holds, and an array's extents stand for its insides.
-        if self._indirect and not (type(value) is list or type(value) is tuple or adapter.extents):
+        # A list's items are all that it holds, and an array's allocations stand for its insides.
+        if self._indirect and not (
+            type(value) is list or type(value) is tuple or adapter.allocations
+        ):
             yield from ((None, referent) for referent in gc.get_referents(value))
 
 

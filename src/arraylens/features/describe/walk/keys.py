@@ -44,7 +44,7 @@ class KeyNames:
         return [(self._step(step, keys.get(id(item))), item) for step, item in page]
 
     def _step(self, step: Step, key: object) -> Step:
-        is_array = step.kind == "nth" and adapter_for(type(key)).extents
+        is_array = step.kind == "nth" and adapter_for(type(key)).allocations
         path = self._paths.get(id(key)) if is_array else None
         return Step("item", _Code(path)) if path else step
 
@@ -52,12 +52,12 @@ class KeyNames:
     def _paths(self) -> dict[int, str]:
         walk = Walk(glance=True, rename=self.names.children)
         named = filter(is_name, self._variables)
-        arrays = [found for name in named for found in walk.arrays(name, self._variables[name])]
+        arrays = [array for name in named for array in walk.arrays(name, self._variables[name])]
         arrays.sort(key=_obscurity, reverse=True)
         return {
-            id(found.value): found.path
-            for found in arrays
-            if not is_positional(found.path) and self._allowed(found.path)
+            id(array.value): array.path
+            for array in arrays
+            if not is_positional(array.path) and self._allowed(array.path)
         }
 
 
@@ -66,7 +66,7 @@ def is_positional(path: str) -> bool:
     return path.startswith("[*")
 
 
-def _obscurity(found: Found) -> tuple[bool, int, str]:
+def _obscurity(array: Found) -> tuple[bool, int, str]:
     """A name says more than a position, such as one in `param_groups`."""
-    by_position = found.place is not None and type(found.place.step.key) is int
-    return by_position, len(found.path), found.path
+    by_position = array.place is not None and type(array.place.step.key) is int
+    return by_position, len(array.path), array.path

@@ -5,7 +5,7 @@ import types
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple
 
-from arraylens.core.extent import Link
+from arraylens.core.allocation import Referent
 from arraylens.features.describe.api import row_for
 from arraylens.libraries.common.adapter import Adapter
 from arraylens.libraries.common.introspect import is_a, mro_of, package_of
@@ -25,7 +25,7 @@ class Role(NamedTuple):
 
     kind: _Kind
     adapter: Adapter
-    links: Callable[[Any], Iterable[Link]] | None
+    referents: Callable[[Any], Iterable[Referent]] | None
 
 
 class Roles:
@@ -34,7 +34,9 @@ class Roles:
     def __init__(self) -> None:
         self._broken: set[str | None] = set()
         tables = parts(lambda one: one.referents, lambda name, _: self._broken.add(name))
-        self._links = {id(cls): read for table in tables.values() for cls, read in table.items()}
+        self._referents = {
+            id(cls): read for table in tables.values() for cls, read in table.items()
+        }
         self._known: dict[int, Role] = {}
 
     def of(self, value: object) -> Role:
@@ -43,10 +45,10 @@ class Roles:
         role = self._known.get(id(cls))
         if role is None:
             adapter = adapter_for(cls)
-            links = next(filter(None, map(self._links.get, map(id, mro_of(cls)))), None)
+            referents = next(filter(None, map(self._referents.get, map(id, mro_of(cls)))), None)
             if adapter.library in self._broken:
-                links = functools.partial(_unlisted, adapter.library)
-            role = self._known[id(cls)] = Role(_kind(value, adapter), adapter, links)
+                referents = functools.partial(_unlisted, adapter.library)
+            role = self._known[id(cls)] = Role(_kind(value, adapter), adapter, referents)
         return role
 
     def of_class(self, cls: type, values: list[object]) -> Role:
@@ -54,7 +56,7 @@ class Roles:
         return self._known.get(id(cls)) or self.of(next(v for v in values if type(v) is cls))
 
 
-def _unlisted(name: str | None, value: object) -> Iterable[Link]:
+def _unlisted(name: str | None, value: object) -> Iterable[Referent]:
     """Stands for referents that did not load, so that the walk says what it left out."""
     raise ImportError(f"what the values of {name} keep alive cannot be read")
 
@@ -67,7 +69,7 @@ def is_shared_scope(value: Any) -> bool:
 
 
 def _kind(value: object, adapter: Adapter) -> _Kind:
-    if adapter.extents:
+    if adapter.allocations:
         return "array"
     is_scalar = value is None or adapter.preview is not None
     if is_scalar or is_a(value, types.ModuleType) or package_of(type(value)) in _MACHINERY:

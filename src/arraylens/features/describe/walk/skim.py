@@ -55,7 +55,7 @@ class Skim:
         opened, scoped = set[type](), set[type]()
         for cls in set(map(type, items)):
             role = self._roles.of_class(cls, items)
-            if role.kind == "container" and not role.links:
+            if role.kind == "container" and not role.referents:
                 (scoped if issubclass(cls, _SCOPED) else opened).add(cls)
             elif role.kind != "closed" or (self._floats and cls not in _DISCRETE):
                 return None

@@ -16,7 +16,7 @@ from arraylens.libraries.common.standin import Term
 from arraylens.shell.namespace import Namespace
 
 
-class _Mend(NamedTuple):
+class _Replacement(NamedTuple):
     """The code to put in an argument's place, and what it does."""
 
     code: str
@@ -35,19 +35,27 @@ def rewrites_for(call: Invocation, namespace: Namespace) -> Iterator[Rewrite]:
     """Each attempt on its own, and then the first two with some arguments' axes rearranged."""
     match call.arguments:
         case [Term(node=ast.expr()) as batch] if call.layers and _is_batch(batch):
-            unpacked = _Mend(f"**{batch.source}", f"pass the entries of {name_of(batch)} by name")
+            unpacked = _Replacement(
+                f"**{batch.source}", f"pass the entries of {name_of(batch)} by name"
+            )
             yield _rewrite("unpack", {batch: unpacked})
     attempts = [_converted(changes, namespace) for changes in call.attempts]
     yield from (_rewrite("convert", attempt) for attempt in attempts if attempt)
     for group in _groups(call.misshapen):
         rearrangements = _rearrangements(group[0], call)
         for (code, action, suffix), attempt in itertools.product(rearrangements, attempts[:2]):
-            mends = dict(attempt)
+            replacements = dict(attempt)
             for term in group:
-                mend = attempt.get(term) or _Mend(Writer(term.source, namespace).variable.code, "")
-                words = " and ".join(filter(None, (mend.words, action.format(name_of(term)))))
-                mends[term] = _Mend(mend.code + suffix, words, mend.imports)
-            yield _rewrite(code, mends)
+                replacement = attempt.get(term) or _Replacement(
+                    Writer(term.source, namespace).variable.code, ""
+                )
+                words = " and ".join(
+                    filter(None, (replacement.words, action.format(name_of(term))))
+                )
+                replacements[term] = _Replacement(
+                    replacement.code + suffix, words, replacement.imports
+                )
+            yield _rewrite(code, replacements)
 
 
 def _is_batch(term: Term) -> bool:
@@ -61,10 +69,10 @@ def _groups(terms: list[Term]) -> list[list[Term]]:
     return [*([terms] if alike else []), *([term] for term in terms)]
 
 
-def _converted(changes: list[Change], namespace: Namespace) -> dict[Term, _Mend]:
+def _converted(changes: list[Change], namespace: Namespace) -> dict[Term, _Replacement]:
     """The code and the words for each change that is one."""
     return {
-        change.term: _Mend(conversion.code, words, conversion.missing_imports)
+        change.term: _Replacement(conversion.code, words, conversion.missing_imports)
         for change in changes
         if (words := _words(change)) and (conversion := conversion_for(change, namespace))
     }
@@ -87,9 +95,11 @@ def _words(change: Change) -> str | None:
 
 def _rearrangements(term: Term, call: Invocation) -> Iterator[tuple[str, str, str]]:
     """The usual slips of shape: a code, the words and what to append."""
-    found = described(term)
-    shape = found.shape or ()
-    library = next((each.library for each in call.attempts[0] if each.term is term), found.library)
+    descriptor = described(term)
+    shape = descriptor.shape or ()
+    library = next(
+        (each.library for each in call.attempts[0] if each.term is term), descriptor.library
+    )
     method = "permute" if library == "torch" else "transpose"
     if len(shape) == 4:
         yield "transpose", "put the channels of {} first", f".{method}(0, 3, 1, 2)"
@@ -98,7 +108,7 @@ def _rearrangements(term: Term, call: Invocation) -> Iterator[tuple[str, str, st
     if len(shape) > 1 and shape[-1] == 1:
         yield "drop-axis", "drop the last axis of {}", "[..., 0]"
     yield "add-axis", "give {} a batch axis", "[None]"
-    are_ids = call.layers and len(shape) == 1 and found.dtype and found.dtype.is_int
+    are_ids = call.layers and len(shape) == 1 and descriptor.dtype and descriptor.dtype.is_int
     if shape and not are_ids:  # a model would take a column of ids for as many texts
         yield "add-axis", "give {} an axis of length 1", "[:, None]"
     if len(shape) in (2, 3):
@@ -108,10 +118,12 @@ def _rearrangements(term: Term, call: Invocation) -> Iterator[tuple[str, str, st
         yield "reshape", "flatten each row of {}", f".reshape({shape[0]}, -1)"
 
 
-def _rewrite(code: str, mends: dict[Term, _Mend]) -> Rewrite:
-    said = phrase([mend.words for mend in mends.values()])
-    imports = dict.fromkeys(line for mend in mends.values() for line in mend.imports)
-    edits = _edits({term: mend.code for term, mend in mends.items()})
+def _rewrite(code: str, replacements: dict[Term, _Replacement]) -> Rewrite:
+    said = phrase([replacement.words for replacement in replacements.values()])
+    imports = dict.fromkeys(
+        line for replacement in replacements.values() for line in replacement.imports
+    )
+    edits = _edits({term: replacement.code for term, replacement in replacements.items()})
     return Rewrite(code, f"{said[0].upper()}{said[1:]}.", edits, imports=tuple(imports))
 
 
@@ -122,12 +134,12 @@ def _edits(codes: dict[Term, str]) -> Edits:
         return {term.node: code for term, code in codes.items()}
     whole = max(inner, key=lambda term: len(term.source)).container
     assert whole
-    members, mended = members_of(whole) or {}, {term.source: codes[term] for term in inner}
+    members, fixed = members_of(whole) or {}, {term.source: codes[term] for term in inner}
     if is_sequence(whole):
-        listed = ", ".join(mended.get(item.source, item.source) for item in members.values())
+        listed = ", ".join(fixed.get(item.source, item.source) for item in members.values())
         text = f"[{listed}]" if whole.cls is list else f"({listed},)"
     else:
-        pairs = ((key, mended.get(item.source)) for key, item in members.items())
+        pairs = ((key, fixed.get(item.source)) for key, item in members.items())
         changed = ", ".join(f"{key!r}: {code}" for key, code in pairs if code)
         text = f"{{**{whole.source}, {changed}}}"
     others = {term: code for term, code in codes.items() if term.container is not whole}

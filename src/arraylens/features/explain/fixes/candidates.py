@@ -1,4 +1,4 @@
-"""Rewrites that might mend a step. They are only candidates: the caller explains each in turn."""
+"""Rewrites that might fix a step. They are only candidates: the caller explains each in turn."""
 
 import ast
 import itertools
@@ -156,10 +156,12 @@ def conversion_for(change: Change, namespace: Namespace) -> Conversion | None:
 
     term, library, dtype, device = change
     try:
-        found = planned(described(term), Request(library, dtype, device), term.source, namespace)
+        conversions = planned(
+            described(term), Request(library, dtype, device), term.source, namespace
+        )
     except InputError:
         return None
-    return found[0] if found else None
+    return conversions[0] if conversions else None
 
 
 def _dtype(term: Term) -> str:
@@ -177,7 +179,7 @@ def for_error(applied: Applied, evaluation: Evaluation) -> Iterator[Rewrite]:
         yield Rewrite("out-of-place", message, {node: f"{evaluation.text(node.target)} = {plain}"})
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
         method = node.func.attr
-        if call.family == "reduce" and arrays and arrays[0].found.kind == "frame":
+        if call.family == "reduce" and arrays and arrays[0].descriptor.kind == "frame":
             more = ast.keyword("numeric_only", ast.Constant(True))
             text = ast.unparse(ast.Call(node.func, node.args, [*node.keywords, more]))
             yield Rewrite(
@@ -198,7 +200,7 @@ def for_error(applied: Applied, evaluation: Evaluation) -> Iterator[Rewrite]:
         yield from _do("contiguous", "Copy {} into row-major order.", arrays[:1], "contiguous")
     if call.family == "cast":
         yield from _do("detach", "Detach {} from the graph.", arrays[:1], "detach")
-        for term in (term for term in arrays[:1] if term.found.device != "cpu"):
+        for term in (term for term in arrays[:1] if term.descriptor.device != "cpu"):
             yield from convert(term, evaluation.namespace, device="cpu")
         yield from _do("copy", "Copy {} first.", arrays[:1], "copy")
     yield from _casts(call)
@@ -209,14 +211,14 @@ def for_error(applied: Applied, evaluation: Evaluation) -> Iterator[Rewrite]:
 
 def _bring_together(arrays: list[Term], namespace: Namespace) -> Iterator[Rewrite]:
     """Put two operands in one library, or on one device."""
-    pairs = itertools.permutations([t for t in arrays if t.found.kind != "scalar"][:3], 2)
+    pairs = itertools.permutations([t for t in arrays if t.descriptor.kind != "scalar"][:3], 2)
     for term, other in sorted(
-        pairs, key=lambda pair: (pair[0].library != "numpy", pair[0].found.device != "cpu")
+        pairs, key=lambda pair: (pair[0].library != "numpy", pair[0].descriptor.device != "cpu")
     ):
         if term.library != other.library:
-            yield from convert(term, namespace, other.library, other.found.device)
-        elif term.found.device != other.found.device and other.found.device:
-            yield from convert(term, namespace, device=other.found.device)
+            yield from convert(term, namespace, other.library, other.descriptor.device)
+        elif term.descriptor.device != other.descriptor.device and other.descriptor.device:
+            yield from convert(term, namespace, device=other.descriptor.device)
 
 
 def _casts(call: Call) -> Iterator[Rewrite]:
@@ -229,7 +231,9 @@ def _casts(call: Call) -> Iterator[Rewrite]:
         yield from cast([term for term in arrays if term not in given], "bool")
     # Data is cast to the weights before they are to it, and no cast turns floats into integers.
     highest = max((term.rank for term in given), default=0)
-    likeliest = sorted(arrays, key=lambda t: (not t.found.requires_grad, _dtype(t) != "float32"))
+    likeliest = sorted(
+        arrays, key=lambda t: (not t.descriptor.requires_grad, _dtype(t) != "float32")
+    )
     own = [_dtype(term) for term in likeliest if term.rank >= highest]
     usual = ["int64"] * (highest < 2) + ["float32"] * (highest < 3)
     if call.family not in ("index", "reshape", "arrange", "broadcast") and call.name != "astype":
@@ -252,7 +256,7 @@ def _realignments(call: Call) -> Iterator[Rewrite]:
     if call.family not in COMBINING:
         return
     arrays = [
-        t for t in reversed(call.operands) if t.found.kind == "array" and t is not call.target
+        t for t in reversed(call.operands) if t.descriptor.kind == "array" and t is not call.target
     ]
     depth = max((len(term.shape) for term in call.operands), default=0)
     for term in arrays[:3] if len(call.operands) > 1 else ():
@@ -277,7 +281,7 @@ def for_hazard(code: str, applied: Applied, namespace: Namespace) -> Iterator[Re
         yield from _bring_together(arrays, namespace)
     elif code == "column-against-vector" and (pair := column_and_vector(call)):
         column = pair[0]
-        yield _edit(code, "", column, "{0}[:, 0]" if column.found.ndim == 2 else "{0}[..., 0]")
+        yield _edit(code, "", column, "{0}[:, 0]" if column.descriptor.ndim == 2 else "{0}[..., 0]")
     elif code == "widening":
         floats = sorted((term for term in shaped if term.rank > 1), key=lambda term: term.width)
         for term in free:

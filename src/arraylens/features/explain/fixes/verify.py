@@ -40,20 +40,23 @@ def hazard_findings(outcome: Outcome) -> Iterator[Finding]:
             if len(said) <= MAX_FIXES
             else iter(())
         )
-        cures = (
+        verified = (
             text
             for _, text, after in _tried(outcome, candidates)
             if sum(other == code for other, _, _ in _found_hazards(after)) < before
         )
-        yield Finding(code, message, next(cures, None))
+        yield Finding(code, message, next(verified, None))
 
 
 def checked_fixes(outcome: Outcome) -> Iterator[Finding]:
     """The fixes for a source that raises."""
-    return (Finding(rewrite.code, rewrite.sentence, text) for rewrite, text in cures_for(outcome))
+    return (
+        Finding(rewrite.code, rewrite.sentence, text)
+        for rewrite, text in verified_rewrites(outcome)
+    )
 
 
-def cures_for(outcome: Outcome) -> Iterator[tuple[Rewrite, str]]:
+def verified_rewrites(outcome: Outcome) -> Iterator[tuple[Rewrite, str]]:
     """The first few rewrites of a source that raises which are predicted to work."""
     culprit, evaluation = outcome.culprit, outcome.evaluation
     if culprit is None:

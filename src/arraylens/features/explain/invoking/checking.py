@@ -50,7 +50,7 @@ class Checker:
         self.call.mismatches += self._nearest(parameter, annotation, term)
 
     def refusal(self, error: str) -> WouldRaiseError:
-        """The error that says all the mismatches. The call is told what might mend them."""
+        """The error that says all the mismatches. The call is told what might fix them."""
         call = self.call
         call.attempts.append([mismatch.change for mismatch in call.mismatches if mismatch.change])
         call.misshapen += (mismatch.term for mismatch in call.mismatches if mismatch.detail)
@@ -64,16 +64,18 @@ class Checker:
         before, tried = self.lengths, []
         for hint in annotation:
             self.lengths = before.copy()
-            if not (found := list(self._against(parameter, hint, term))):
+            if not (mismatches := list(self._against(parameter, hint, term))):
                 return []
-            tried.append((sum(_DISTANCES.get(each.code, 1) for each in found), found, self.lengths))
-        _, found, self.lengths = min(tried, key=lambda each: each[0], default=(0, [], before))
-        if len(tried) > 1 and found[0].code == "type":
+            tried.append(
+                (sum(_DISTANCES.get(each.code, 1) for each in mismatches), mismatches, self.lengths)
+            )
+        _, mismatches, self.lengths = min(tried, key=lambda each: each[0], default=(0, [], before))
+        if len(tried) > 1 and mismatches[0].code == "type":
             return [_mismatch("type", parameter, text_of(annotation), term)]
-        return found
+        return mismatches
 
     def _against(self, parameter: str, hint: Hint, term: Term) -> Iterator[Mismatch]:
-        if hint.kind == "unread" or (term.cls is Opaque and not term.found.library):
+        if hint.kind == "unread" or (term.cls is Opaque and not term.descriptor.library):
             self._assume_fits(hint, term)
         elif hint.kind == "array":
             yield from self._array(parameter, hint, term)
@@ -90,29 +92,34 @@ class Checker:
         self.call.assumes.append(f"{name_of(term)} fits {hint.text}, which could not be checked.")
 
     def _array(self, parameter: str, hint: Hint, term: Term) -> Iterator[Mismatch]:
-        found = described(term)
-        if found.kind not in ("array", "series", "frame", "index") and found.dtype is None:
-            if hint.cls is None and found.kind == "object":  # it may pass for an array
+        descriptor = described(term)
+        if (
+            descriptor.kind not in ("array", "series", "frame", "index")
+            and descriptor.dtype is None
+        ):
+            if hint.cls is None and descriptor.kind == "object":  # it may pass for an array
                 self._assume_fits(hint, term)
             else:
                 yield _mismatch("type", parameter, hint.text, term)
             return
-        if hint.dtypes and not found.dtype and found.kind == "array":
+        if hint.dtypes and not descriptor.dtype and descriptor.kind == "array":
             self.call.assumes.append(f"The dtype of {name_of(term)} fits {hint.text}.")
-        library = hint.library or (found.library if found.kind == "array" else "numpy") or ""
-        fits = found.dtype is not None and hint.allows(found.dtype)
-        change = Change(term, library, None if fits else _suited(found.dtype, hint))
-        if _is_foreign(found, hint):
+        library = (
+            hint.library or (descriptor.library if descriptor.kind == "array" else "numpy") or ""
+        )
+        fits = descriptor.dtype is not None and hint.allows(descriptor.dtype)
+        change = Change(term, library, None if fits else _suited(descriptor.dtype, hint))
+        if _is_foreign(descriptor, hint):
             wanted = f"{hint.text} from {library_name(library)}"
             yield _mismatch("library", parameter, wanted, term)._replace(change=change)
-        elif found.dtype and not fits:
+        elif descriptor.dtype and not fits:
             yield _mismatch("dtype", parameter, hint.text, term)._replace(change=change)
         if hint.axes is None:
             return
-        if found.lengths is None:
+        if descriptor.lengths is None:
             self.call.assumes.append(f"The lengths of {name_of(term)} that are not known fit.")
-        if found.shape is not None:  # every axis is bound, though only one clash is told
-            for code, detail in list(self._clashes(parameter, hint.axes, found.shape))[:1]:
+        if descriptor.shape is not None:  # every axis is bound, though only one clash is told
+            for code, detail in list(self._clashes(parameter, hint.axes, descriptor.shape))[:1]:
                 yield _mismatch(code, parameter, hint.text, term)._replace(detail=detail)
 
     def _clashes(
@@ -140,19 +147,23 @@ class Checker:
                 yield "shape", f"axis {at} is {lengths[0]}, not {wanted}"
 
 
-def _is_foreign(found: Descriptor, hint: Hint) -> bool:
+def _is_foreign(descriptor: Descriptor, hint: Hint) -> bool:
     if hint.library:
-        return (found.library, found.kind) != (hint.library, "array")
-    return found.library == "builtins" and found.kind != "array"
+        return (descriptor.library, descriptor.kind) != (hint.library, "array")
+    return descriptor.library == "builtins" and descriptor.kind != "array"
 
 
 def _is_instance(term: Term, cls: type | None) -> bool:
     if any(base is cls for base in mro_of(term.cls)):
         return True
     # An int passes for a float, and a library's scalar for Python's.
-    found = described(term)
+    descriptor = described(term)
     kinds = _NUMBER_KINDS.get(id(cls), ())
-    return found.kind == "scalar" and found.dtype is not None and found.dtype.kind in kinds
+    return (
+        descriptor.kind == "scalar"
+        and descriptor.dtype is not None
+        and descriptor.dtype.kind in kinds
+    )
 
 
 def _suited(dtype: DType | None, hint: Hint) -> str | None:
@@ -164,14 +175,16 @@ def _suited(dtype: DType | None, hint: Hint) -> str | None:
 
 
 def _mismatch(code: str, parameter: str, wanted: str, term: Term) -> Mismatch:
-    found, given = described(term), "it" if term.source == parameter else name_of(term)
-    if found.kind == "none":
+    descriptor, given = described(term), "it" if term.source == parameter else name_of(term)
+    if descriptor.kind == "none":
         what = "None"
-    elif found.kind == "array" or (found.dtype and found.shape and code != "type"):
-        what = what_of(found)
-        what = f"{found.type_name} {what}" if code in ("library", "type") else what
+    elif descriptor.kind == "array" or (descriptor.dtype and descriptor.shape and code != "type"):
+        what = what_of(descriptor)
+        what = f"{descriptor.type_name} {what}" if code in ("library", "type") else what
     else:
-        what = f"{'an' if found.type_name[:1].lower() in 'aeiou' else 'a'} {found.type_name}"
-        if found.kind == "sequence" and found.length:
-            what += f" of {count_text(found.length, 'item')}"
+        what = (
+            f"{'an' if descriptor.type_name[:1].lower() in 'aeiou' else 'a'} {descriptor.type_name}"
+        )
+        if descriptor.kind == "sequence" and descriptor.length:
+            what += f" of {count_text(descriptor.length, 'item')}"
     return Mismatch(code, term, f"{parameter} takes {wanted}, but {given} is {what}")

@@ -33,7 +33,7 @@ class Change(NamedTuple):
 class Mismatch(NamedTuple):
     """An argument that breaks its declaration.
 
-    One over its library or dtype has the `change` that mends it, and one over its shape a `detail`.
+    One over its library or dtype has the `change` that fixes it, and one over its shape a `detail`.
     """
 
     code: str
@@ -52,7 +52,7 @@ class Mismatch(NamedTuple):
 class Invocation(Call):
     """Its `function` takes the invocation itself, and gives the result.
 
-    Each of the `attempts` is a set of conversions that might mend an error. The `misshapen`
+    Each of the `attempts` is a set of conversions that might fix an error. The `misshapen`
     arguments might also need their axes rearranged. It is `accepted` once its arguments are known
     to fit, even if its result is not known.
     """
@@ -67,8 +67,8 @@ class Invocation(Call):
 
 def described(term: Term) -> Descriptor:
     """A term's descriptor. That of several results names the arrays among them."""
-    if term.found:
-        return term.found
+    if term.descriptor:
+        return term.descriptor
     if term.value is not MISSING:
         return row_for(term.value, term.source, thorough=is_sequence(term))
     if term.items is None:
@@ -86,8 +86,8 @@ def _parts(term: Term, prefix: str) -> Iterator[Fact]:
         name = f"{prefix}.{term.state[at]}".lstrip(".") if named else f"{prefix}[{at}]"
         if part.items is not None:
             yield from _parts(part, name)
-        elif part.found and part.found.kind == "array":
-            yield Fact(name, what_of(part.found))
+        elif part.descriptor and part.descriptor.kind == "array":
+            yield Fact(name, what_of(part.descriptor))
 
 
 def members_of(term: Term) -> dict[object, Term] | None:
@@ -112,5 +112,5 @@ def settled(term: Term) -> Term:
     for part in term.items or ():
         settled(part)
     if term.value is MISSING:
-        term.found = described(term)
+        term.descriptor = described(term)
     return term

@@ -84,7 +84,7 @@ class Lengths:
 
     def _formula(self, text: str) -> int | None:
         """The value of `2*n+1`, or of `{size}`, which names an integer argument."""
-        text = re.sub(r"\{(\w+)\}", lambda found: str(self.integers.get(found[1], "?")), text)
+        text = re.sub(r"\{(\w+)\}", lambda match: str(self.integers.get(match[1], "?")), text)
         try:
             value = self._computed(ast.parse(text, mode="eval").body)
         except (SyntaxError, ValueError, RecursionError, UnpredictableError, WouldRaiseError):
@@ -127,15 +127,15 @@ def result_for(annotation: Annotation, lengths: Lengths) -> Term:
             if cls is NoneType:
                 return terms.term_for(None, "")
             if cls in (bool, int, float, complex):
-                found = Descriptor("scalar", class_name(cls), "builtins", shape=())
-                return Term("", cls, found=found)
-    return Term("", Opaque, found=Descriptor("object", text_of(annotation)))
+                descriptor = Descriptor("scalar", class_name(cls), "builtins", shape=())
+                return Term("", cls, descriptor=descriptor)
+    return Term("", Opaque, descriptor=Descriptor("object", text_of(annotation)))
 
 
 def _array(hint: Hint, lengths: Lengths) -> Descriptor:
     first, *others = hint.dtypes or ("",)
     dtype = number(first) if first in NUMBER_NAMES and not others else None
-    found = Descriptor(
+    descriptor = Descriptor(
         "array",
         hint.text.partition(" ")[0] if hint.cls else "ndarray" if hint.library else "array",
         hint.library,
@@ -144,18 +144,18 @@ def _array(hint: Hint, lengths: Lengths) -> Descriptor:
         "cpu" if hint.library == "numpy" else None,
         facts=(Fact("dtype", hint.label),) if hint.label and not dtype else (),
     )
-    if found.size is None or not (dtype and dtype.itemsize):
-        return found
-    return replace(found, nbytes=found.size * dtype.itemsize)
+    if descriptor.size is None or not (dtype and dtype.itemsize):
+        return descriptor
+    return replace(descriptor, nbytes=descriptor.size * dtype.itemsize)
 
 
-def _operand(found: Descriptor) -> Term:
+def _operand(descriptor: Descriptor) -> Term:
     """Only NumPy leaves no device or gradient open, so only its arrays can be computed with."""
-    name = found.dtype.name if found.dtype else None
-    if found.library != "numpy" or name not in STANDARD or found.shape is None:
-        return Term("", Opaque, found=found)
+    name = descriptor.dtype.name if descriptor.dtype else None
+    if descriptor.library != "numpy" or name not in STANDARD or descriptor.shape is None:
+        return Term("", Opaque, descriptor=descriptor)
     import numpy as np
 
     example = terms.term_for(np.empty(0, name), "")
     terms.is_array(example)
-    return Term("", np.ndarray, found=found, library="numpy", state=example.state)
+    return Term("", np.ndarray, descriptor=descriptor, library="numpy", state=example.state)

@@ -23,7 +23,7 @@ from arraylens.features.explain.probe import make
 from arraylens.features.explain.rules import name_of
 from arraylens.libraries.common.introspect import MISSING
 from arraylens.libraries.common.standin import Call, Term, UnpredictableError, WouldRaiseError
-from arraylens.libraries.common.tracing import Failure, Operation, Stop, Trace, Tracer
+from arraylens.libraries.common.tracing import LayerFailure, Operation, Trace, Tracer, TraceStop
 from arraylens.libraries.registry import adapter_for
 
 MAX_MEMBERS = 64
@@ -37,40 +37,40 @@ _WANTS_INTEGERS = re.compile(r"[Ee]xpected (\w+ )?(scalar |d)type (to be )?Long|
 
 
 def predict(tracing: Tracer | None, call: Invocation) -> Term:
-    """The model's output. Its layers, or what might mend its error, are left in the call.
+    """The model's output. Its layers, or what might fix its error, are left in the call.
 
     Without a tracer, the model's code is not run.
     """
     model = call.callee.term
     if tracing is None:
         raise UnpredictableError(f"Only a trace of {model.source} shows what it gives.")
-    found = _trace(tracing, call)
-    call.assumes += found.assumes
-    call.hazards += found.hazards
+    trace = _trace(tracing, call)
+    call.assumes += trace.assumes
+    call.hazards += trace.hazards
     call.layers += (
         Layer(visit.path, visit.type_name, described(visit.output), visit.fresh)
-        for visit in found.visits
+        for visit in trace.visits
     )
-    if found.stop:
-        call.layers.append(Layer(found.stop.path, found.stop.type_name))
-        raise _stopped(call, found.stop)
-    layers = count_text(len(found.visits) - 1 or 1, "layer")  # the last is the model itself
-    total = bytes_text(sum(visit.fresh for visit in found.visits))
+    if trace.stop:
+        call.layers.append(Layer(trace.stop.path, trace.stop.type_name))
+        raise _stopped(call, trace.stop)
+    layers = count_text(len(trace.visits) - 1 or 1, "layer")  # the last is the model itself
+    total = bytes_text(sum(visit.fresh for visit in trace.visits))
     call.note = f"It runs {layers}, with {total} of activations."
-    return settled(found.visits[-1].output)
+    return settled(trace.visits[-1].output)
 
 
 def _trace(tracing: Tracer, call: Invocation) -> Trace:
     given = [_passable(term) for term in call.arguments]
     named = {keyword: _passable(term) for keyword, term in call.keywords.items()}
-    found: Trace = tracing.trace(call.callee.term, call.callee.method, given, named)
-    why = found.stop and found.stop.why
-    if not (isinstance(why, Failure) and why.error.type == "TypeError"):
+    trace: Trace = tracing.trace(call.callee.term, call.callee.method, given, named)
+    why = trace.stop and trace.stop.why
+    if not (isinstance(why, LayerFailure) and why.error.type == "TypeError"):
         # A NumPy array would be read for real, so its stand-in shows only that it is refused.
         for term in (*call.arguments, *call.keywords.values()):
             if term not in (*given, *named.values()):
                 raise UnpredictableError(f"A trace needs the values of {name_of(term)}.")
-    return found
+    return trace
 
 
 def _passable(term: Term) -> Term:
@@ -78,20 +78,20 @@ def _passable(term: Term) -> Term:
     if (
         not terms.is_array(term)
         or term.library != "numpy"
-        or (term.value is not MISSING and (term.found.nbytes or 0) <= MAX_COPIED)
+        or (term.value is not MISSING and (term.descriptor.nbytes or 0) <= MAX_COPIED)
     ):
         return term
     shape = lengths_of(term)
     return terms.term_for(make(term, shape, (0,) * len(shape)), term.source)
 
 
-def _stopped(call: Invocation, stop: Stop) -> UnpredictableError | WouldRaiseError:
+def _stopped(call: Invocation, stop: TraceStop) -> UnpredictableError | WouldRaiseError:
     place = stop.path if stop.path.endswith("()") else f"{stop.path} ({stop.type_name})"
     line = f" The line is `{stop.line}`." if stop.line else ""
     if isinstance(failure := stop.why, str):
         return UnpredictableError(f"The trace stops in {place}. {failure}{line}")
     error, cause = failure.error, failure.error.cause
-    if cause is None:  # one that the trace gave is about values, which no conversion mends
+    if cause is None:  # one that the trace gave is about values, which no conversion fixes
         error = _reproduced(failure.operation) or error
         cause = _cause(call, failure, error)
         _suggest(call, failure, error.message)
@@ -116,15 +116,19 @@ def _reproduced(operation: Operation | None) -> WouldRaiseError | None:
     return None
 
 
-def _cause(call: Invocation, failure: Failure, error: WouldRaiseError) -> str | None:
+def _cause(call: Invocation, failure: LayerFailure, error: WouldRaiseError) -> str | None:
     """What about the layer's inputs, or else the call's arguments, an error comes from."""
     inputs, of_kinds = failure.inputs, _ABOUT_KINDS.search(error.message)
     if error.type in ("TypeError", "AttributeError") or not (inputs or failure.operation):
-        names = [name_of(term) for term, found in _arrays(call) if found.library != _library(call)]
+        names = [
+            name_of(term)
+            for term, descriptor in _arrays(call)
+            if descriptor.library != _library(call)
+        ]
         verb = "are not tensors" if names[1:] else "is not a tensor"
         return f"{phrase(names)} {verb}." if names else None
     if failure.unmet and not of_kinds:
-        return f"it has {failure.unmet}, while {name_of(inputs[0])} is {what_of(inputs[0].found)}."
+        return f"it has {failure.unmet}, while {name_of(inputs[0])} is {what_of(inputs[0].descriptor)}."
     if _wants_integers(error.message) and inputs and inputs[-1].kind != "int":
         return f"it takes indices, but {name_of(inputs[-1])} is {inputs[-1].dtype}."
     operands = [term for term in failure.operands if of_kinds or not _is_weight(term)]
@@ -147,28 +151,30 @@ def _arrays(call: Invocation) -> list[tuple[Term, Descriptor]]:
     """The arguments that are arrays, or could be made one, at any depth."""
     arrays, pending = [], [*call.arguments, *call.keywords.values()]
     for term in pending:
-        found = described(term)
-        holds_numbers = found.dtype and found.dtype.format and found.shape
-        if holds_numbers or found.kind in ("array", "frame", "series"):
-            arrays.append((term, found))
+        descriptor = described(term)
+        holds_numbers = descriptor.dtype and descriptor.dtype.format and descriptor.shape
+        if holds_numbers or descriptor.kind in ("array", "frame", "series"):
+            arrays.append((term, descriptor))
         elif len(pending) < MAX_MEMBERS:
             pending += (members_of(term) or {}).values()
     return arrays
 
 
-def _suggest(call: Invocation, failure: Failure, message: str) -> None:
+def _suggest(call: Invocation, failure: LayerFailure, message: str) -> None:
     """Conversions that bring the arguments to the model's weights, the likeliest first."""
     totals = described(call.callee.term).totals
     owned: list[Descriptor | Total] = [
-        *(term.found for term in failure.operands if _is_weight(term)),
+        *(term.descriptor for term in failure.operands if _is_weight(term)),
         *sorted(totals, key=lambda total: -(total.nbytes or 0)),
-        *(term.found for term in failure.operands),
+        *(term.descriptor for term in failure.operands),
     ]
     dtype = next((o.dtype.name for o in owned if o.dtype and o.dtype.is_float), "float32")
     device = next((o.device for o in owned if o.device != "meta"), None)
     arrays = dict(_arrays(call))
     floats = {
-        term: dtype for term, found in arrays.items() if not found.dtype or found.dtype.is_float
+        term: dtype
+        for term, descriptor in arrays.items()
+        if not descriptor.dtype or descriptor.dtype.is_float
     }
     integers = [term for term in arrays if term not in floats]
     # Integers may be indices or pixels, and only trying tells which.
@@ -180,7 +186,7 @@ def _suggest(call: Invocation, failure: Failure, message: str) -> None:
     ]
     for cast in casts:
         call.attempts.append([Change(t, _library(call), cast.get(t), device) for t in arrays])
-    # Deep inside the model's own code, other axes mend an error only by chance, unless they are
+    # Deep inside the model's own code, other axes fix an error only by chance, unless they are
     # the batch axis that a row of ids lacks.
     culprits = {term.source for term in failure.operands}
     culprits |= {term.source for term in integers if arrays[term].ndim == 1}

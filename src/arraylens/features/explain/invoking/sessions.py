@@ -54,12 +54,16 @@ def predict(library: Sessions, call: Invocation) -> Term:
 
 
 def _check_feed(checker: Checker, name: str, annotation: Annotation, term: Term) -> None:
-    found = described(term)
+    descriptor = described(term)
     if term.cls is list:  # it is read as an array of whichever dtype the input has
         annotation = tuple(hint._replace(dtypes=None) for hint in annotation)
-        term = Term(term.source, list, found=replace(found, kind="array", library="numpy"))
-    elif found.dtype and found.dtype.byteorder:
-        message = f"{name_of(term)} is {found.dtype.byteorder}-endian, so its values are misread."
+        term = Term(
+            term.source, list, descriptor=replace(descriptor, kind="array", library="numpy")
+        )
+    elif descriptor.dtype and descriptor.dtype.byteorder:
+        message = (
+            f"{name_of(term)} is {descriptor.dtype.byteorder}-endian, so its values are misread."
+        )
         checker.call.hazards.append(("byte-order", message))
     checker.check(name, annotation, term)
 

@@ -106,23 +106,23 @@ def _vote(outcome: Promoted) -> str | None:
 
 def operand_for(term: Term) -> object:
     """What `promote` takes for a part of an expression, whether it is stored or predicted."""
-    return term.found if term.value is MISSING else term.value
+    return term.descriptor if term.value is MISSING else term.value
 
 
 def _example(operand: Any) -> Example:
-    found = operand if isinstance(operand, Descriptor) else None
+    descriptor = operand if isinstance(operand, Descriptor) else None
     if not isinstance(operand, str | DType | Descriptor):
-        found = describe(operand)
-    if found is None or found.kind in ("dtype", "class"):
+        descriptor = describe(operand)
+    if descriptor is None or descriptor.kind in ("dtype", "class"):
         example = Example(dtype(operand))
-    elif found.dtype is None:
-        raise InputError(f"A {found.type_name} has no dtype to promote.")
+    elif descriptor.dtype is None:
+        raise InputError(f"A {descriptor.type_name} has no dtype to promote.")
     else:
-        cls = next((cls for cls in NUMBERS if cls.__name__ == found.type_name), None)
+        cls = next((cls for cls in NUMBERS if cls.__name__ == descriptor.type_name), None)
         number = None
-        if cls and found.library == "builtins":
-            number = cls(1) if operand is found else operand
-        example = Example(found.dtype, found.shape != (), number)
+        if cls and descriptor.library == "builtins":
+            number = cls(1) if operand is descriptor else operand
+        example = Example(descriptor.dtype, descriptor.shape != (), number)
     if (example.dtype.itemsize or 0) > MAX_ITEMSIZE:
         raise InputError(f"A dtype of more than {MAX_ITEMSIZE:,} bytes is not promoted.")
     return example
@@ -183,8 +183,8 @@ def _cell(library: str, pair: Sequence[DType]) -> PromotionCell:
     return PromotionCell(text, "same" if pair[0] == pair[1] else "promoted", title)
 
 
-def _short(found: DType) -> str:
+def _short(dtype: DType) -> str:
     for long, short in _ABBREVIATIONS.items():
-        if found.name.startswith(long):
-            return short + found.name.removeprefix(long)
-    return found.name
+        if dtype.name.startswith(long):
+            return short + dtype.name.removeprefix(long)
+    return dtype.name

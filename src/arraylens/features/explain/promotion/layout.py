@@ -15,13 +15,13 @@ def words(outcome: Promoted) -> tuple[str, str, str]:
     return title, str(outcome.dtype or "n/a"), outcome.unavailable or ""
 
 
-def card(found: Promotion) -> Iterator[Block]:
+def card(promotion: Promotion) -> Iterator[Block]:
     """A table of each library's outcome."""
-    verdict = "the libraries agree" if found.agree else "≠ marks those that differ from most"
-    yield Heading(f" {found.op} ".join(found.operands), verdict)
+    verdict = "the libraries agree" if promotion.agree else "≠ marks those that differ from most"
+    yield Heading(f" {promotion.op} ".join(promotion.operands), verdict)
     rows = (
         (title, "≠" * outcome.disagrees, gives, why)
-        for outcome in found.outcomes
+        for outcome in promotion.outcomes
         for title, gives, why in [words(outcome)]
     )
     yield Table(("library", "", "gives", ""), tuple(rows))

@@ -57,12 +57,19 @@ def operators(context: Context, path: str, other: str) -> Operators:
         walk(other.strip(), context.namespace)
         right = f"({other.strip()})" if " " in other.strip() else other.strip()
         for op in OPERATORS:
-            found = explanation_of(f"{path} {op} {right}", context.namespace)
-            gives = found.error.type if found.error else "unknown"
-            gives = layout.brief(found.result, tags=False) if found.result else gives
-            hazard = "" if found.error else " ".join(h.message for h in found.hazards)
+            explanation = explanation_of(f"{path} {op} {right}", context.namespace)
+            gives = explanation.error.type if explanation.error else "unknown"
+            gives = layout.brief(explanation.result, tags=False) if explanation.result else gives
+            hazard = "" if explanation.error else " ".join(h.message for h in explanation.hazards)
             rows.append(
-                OperatorRow(op, found.source, gives, bool(found.error), hazard, view_of(found))
+                OperatorRow(
+                    op,
+                    explanation.source,
+                    gives,
+                    bool(explanation.error),
+                    hazard,
+                    view_of(explanation),
+                )
             )
     except InputError as error:
         return Operators(problem=str(error))
@@ -76,8 +83,8 @@ def libraries(context: Context, path: str, other: str, op: str, everything: bool
     if len(operands) < 2 or op not in compare.SYMBOLS:
         return Libraries((), ())
     asked = compare.installed() if everything else compare.imported()
-    found = compare.promote(*operands, op=op, libraries=asked)
-    rows = tuple(LibraryRow(*words(outcome), outcome.disagrees) for outcome in found.outcomes)
+    promotion = compare.promote(*operands, op=op, libraries=asked)
+    rows = tuple(LibraryRow(*words(outcome), outcome.disagrees) for outcome in promotion.outcomes)
     more = (library_name(name) for name in compare.installed() if name not in asked)
     return Libraries(rows, tuple(more))
 
@@ -85,8 +92,8 @@ def libraries(context: Context, path: str, other: str, op: str, everything: bool
 def table(context: Context, path: str) -> PromotionTable:
     """The dtypes in the notebook, under the rules of the library of the value at a path."""
     own = row_for(context.value(path), path)
-    found = [own, *(row_for(value, name) for name, value in context.variables().items())]
-    data = (value for value in found if value.library != "builtins" or value.totals)
+    descriptors = [own, *(row_for(value, name) for name, value in context.variables().items())]
+    data = (value for value in descriptors if value.library != "builtins" or value.totals)
     dtypes = (part.dtype for value in data for part in value.totals or (value,) if part.dtype)
     library = own.library if own.library in compare.PACKAGES else "numpy"
     return compare.table(library or "numpy", list(dict.fromkeys(dtypes)))

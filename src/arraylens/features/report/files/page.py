@@ -5,8 +5,8 @@ import functools
 import hashlib
 from importlib import resources
 
+from arraylens.core.allocation import Held
 from arraylens.core.document import Block, Fact
-from arraylens.core.extent import Held
 from arraylens.core.record import Record, encode
 from arraylens.features.describe.rows import Details, details_of
 from arraylens.features.describe.summary import devices
@@ -115,8 +115,10 @@ def _saved(report: Report) -> SavedPage:
         in_frame = owner is not None and owner.descriptor.kind == "frame"
         label = layout.name_text(_label(member, owner))
         shown = details_of(label, member.path, member.descriptor, len(inner), in_frame=in_frame)
-        found = report.statistics.get(member.path)
-        facts = tuple(fact for fact in layout.statistics(found) if fact.text) if found else ()
+        statistics = report.statistics.get(member.path)
+        facts = (
+            tuple(fact for fact in layout.statistics(statistics) if fact.text) if statistics else ()
+        )
         values.append(SavedValue(shown, tuple(inner), facts))
     in_memory = {one.device: one.held for one in report.memory.devices}
     return SavedPage(

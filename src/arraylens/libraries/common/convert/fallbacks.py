@@ -58,7 +58,7 @@ def real_part(dtype: DType) -> DType:
 
 def bounds(dtype: DType, sources: frozenset[DType]) -> tuple[int | float, int | float]:
     """The least and greatest values of a dtype that the sources can express too."""
-    limits = [found for found in (dtype.format, *(s.format for s in sources)) if found]
+    limits = [format for format in (dtype.format, *(s.format for s in sources)) if format]
     low, high = max(f.lowest for f in limits), min(f.highest for f in limits)
     spare = max(int(high).bit_length() - min(f.precision for f in limits), 0)
     if dtype.is_int or all(source.is_int for source in sources):

@@ -35,11 +35,11 @@ _HOLDERS: dict[str, Holder] = {
 _SPELLED_BY_EACH = ("string", "bytes", "categorical", "list", "struct", "decimal")
 
 
-class Form(Struct, frozen=True, cache_hash=True):
+class ValueState(Struct, frozen=True, cache_hash=True):
     """`dtypes` are the distinct ones among the columns or items, in native byte order.
 
     `order` is None where it is unknown. Ragged rows that could be padded have a `longest`. `depth`
-    counts the levels of a list. `inner` is the form of the list that `objects` give, or of what a
+    counts the levels of a list. `inner` is the state of the list that `objects` give, or of what a
     lazy value computes. `row` fits every item of a list of like arrays, and `table` is the frame
     that a list of records makes.
 
@@ -50,7 +50,7 @@ class Form(Struct, frozen=True, cache_hash=True):
     missing: some elements are missing, or with `unread`, may be.
     as-nan: NaN stands for the missing ones.
     ragged: the rows do not line up.
-    sampled: this is the form of some of a list's items.
+    sampled: this is the state of some of a list's items.
     deferred: nothing is computed yet, and no element is to be read.
     """
 
@@ -63,8 +63,8 @@ class Form(Struct, frozen=True, cache_hash=True):
     traits: frozenset[str] = frozenset()
     longest: int = 0
     depth: int = 1
-    inner: "Form | None" = None
-    row: "Form | None" = None
+    inner: "ValueState | None" = None
+    row: "ValueState | None" = None
     table: "Records | None" = None
 
     @property
@@ -115,58 +115,58 @@ class Form(Struct, frozen=True, cache_hash=True):
         """The first entry of a table whose key is one of the traits."""
         return next((text for trait, text in by_trait.items() if trait in self.traits), None)
 
-    def but(self, **changes: Any) -> "Form":
-        """The form with some fields changed."""
+    def replace(self, **changes: Any) -> "ValueState":
+        """The state with some fields changed."""
         return replace(self, **changes)
 
-    def plus(self, *traits: str) -> "Form":
-        """The form with more traits."""
+    def plus(self, *traits: str) -> "ValueState":
+        """The state with more traits."""
         return replace(self, traits=self.traits.union(traits))
 
-    def plus_those(self, **traits: object) -> "Form":
-        """The form with each trait whose condition holds."""
+    def plus_those(self, **traits: object) -> "ValueState":
+        """The state with each trait whose condition holds."""
         return self.plus(*[trait.replace("_", "-") for trait, holds in traits.items() if holds])
 
-    def minus(self, *traits: str) -> "Form":
-        """The form with fewer traits."""
+    def minus(self, *traits: str) -> "ValueState":
+        """The state with fewer traits."""
         return replace(self, traits=self.traits.difference(traits))
 
-    def as_nan(self) -> "Form":
-        """The form once NaN stands for whatever was missing."""
+    def as_nan(self) -> "ValueState":
+        """The state once NaN stands for whatever was missing."""
         return self.minus("missing").plus("as-nan") if self.has("missing") else self
 
-    def typed(self, *dtypes: DType) -> "Form":
-        """The form with other dtypes."""
+    def typed(self, *dtypes: DType) -> "ValueState":
+        """The state with other dtypes."""
         return replace(self, dtypes=frozenset(dtypes))
 
-    def castable(self, dtype: DType | None) -> "Form":
+    def castable(self, dtype: DType | None) -> "ValueState":
         """The columns that a cast applies to: where it is to a number, those that are numbers."""
         partial = self.holder == "frame" and dtype and is_number(dtype) and self.numbers
         return self.typed(*self.numbers) if partial else self
 
-    def some_columns(self, count: int | None = None) -> "Form":
-        """The form of a frame with the same rows and other columns."""
+    def some_columns(self, count: int | None = None) -> "ValueState":
+        """The state of a frame with the same rows and other columns."""
         rows = self.shape[0] if self.shape else None
         return replace(self, shape=(rows, count), order=None).plus("scattered")
 
-    def of_columns(self, dtypes: Iterable[DType]) -> "Form":
-        """The form with these dtypes, as descriptors have them."""
+    def of_columns(self, dtypes: Iterable[DType]) -> "ValueState":
+        """The state with these dtypes, as descriptors have them."""
         found = set(dtypes)
         return self.typed(*map(plain, found)).plus_those(swapped=any(d.byteorder for d in found))
 
-    def copied(self, dtype: DType | None = None, order: str | None = None) -> "Form":
-        """The form of a copy in one new buffer. A cast also settles the byte order."""
+    def copied(self, dtype: DType | None = None, order: str | None = None) -> "ValueState":
+        """The state of a copy in one new buffer. A cast also settles the byte order."""
         kept = self.order if self.order in ("C", "Fortran", "channels_last") else None
         order = "C" if 0 <= self.ndim <= 1 else order or kept
         copy = replace(self, traits=self.traits - _BUFFER, order=order)
         return copy.typed(dtype).minus("swapped") if dtype else copy
 
-    def into(self, library: str, holder: Holder = "array", *traits: str) -> "Form":
+    def into(self, library: str, holder: Holder = "array", *traits: str) -> "ValueState":
         """The same buffer in another library's hands."""
         kept = self.traits & _PORTABLE
         return replace(self, library=library, holder=holder, traits=kept.union(traits))
 
-    def into_columns(self, library: str, *traits: str) -> "Form":
+    def into_columns(self, library: str, *traits: str) -> "ValueState":
         """As a series or a frame. A dtype that each library spells its own way keeps its kind."""
         dtypes = (
             DType(d.kind, d.kind, None) if d.kind in _SPELLED_BY_EACH else d for d in self.dtypes
@@ -182,7 +182,7 @@ class Records(NamedTuple):
     constructor needs it. `loses` and `may_lose` are what the floats of pandas do to it.
     """
 
-    frame: Form
+    frame: ValueState
     keyed: bool
     typed: bool = False
     rows: str = "$x"
@@ -195,23 +195,28 @@ def plain(dtype: DType) -> DType:
     return replace(dtype, byteorder=None, nullable=False, spelling=None)
 
 
-def form_of(found: Descriptor) -> Form:
-    """What a descriptor alone says about a value's form."""
-    traits = {"shared", *(word for flag in found.flags for word in flag.split())}
-    sparse = "sparse" in traits and found.kind == "array" and found.library != "pandas"
-    form = Form(
-        found.library or "",
-        "sparse" if sparse else _HOLDERS.get(found.kind, "array"),
+def state_of(descriptor: Descriptor) -> ValueState:
+    """What a descriptor alone says about a value's state."""
+    traits = {"shared", *(word for flag in descriptor.flags for word in flag.split())}
+    sparse = "sparse" in traits and descriptor.kind == "array" and descriptor.library != "pandas"
+    state = ValueState(
+        descriptor.library or "",
+        "sparse" if sparse else _HOLDERS.get(descriptor.kind, "array"),
         frozenset(),
-        found.shape,
-        found.device or "cpu",
-        found.order or ("C" if found.kind in ("scalar", "sequence") else None),
+        descriptor.shape,
+        descriptor.device or "cpu",
+        descriptor.order or ("C" if descriptor.kind in ("scalar", "sequence") else None),
         frozenset(traits),
     ).plus_those(
-        grad=found.requires_grad,
-        read_only=found.writeable is False,
-        reversed=any(stride < 0 for stride in found.strides or ()),
-        odd_strides=found.strides and (found.element_strides is None or "unaligned" in traits),
+        grad=descriptor.requires_grad,
+        read_only=descriptor.writeable is False,
+        reversed=any(stride < 0 for stride in descriptor.strides or ()),
+        odd_strides=descriptor.strides
+        and (descriptor.element_strides is None or "unaligned" in traits),
     )
-    dtypes = [total.dtype for total in found.totals] if found.kind == "frame" else [found.dtype]
-    return form.of_columns(filter(None, dtypes))
+    dtypes = (
+        [total.dtype for total in descriptor.totals]
+        if descriptor.kind == "frame"
+        else [descriptor.dtype]
+    )
+    return state.of_columns(filter(None, dtypes))

@@ -18,7 +18,7 @@ from arraylens.libraries.common.convert.fallbacks import (
     nan_carrier,
     nearest_number,
 )
-from arraylens.libraries.common.convert.state import Form, Holder
+from arraylens.libraries.common.convert.state import Holder, ValueState
 
 REFUSALS = {
     "read-only": "{} has no read-only arrays, so it needs a copy.",
@@ -32,10 +32,10 @@ REFUSALS = {
     "unlisted": "It is another kind of sequence.",
     "unlike": "No route joins these items into one value.",
 }
-"""Why a library cannot take a form with a trait."""
+"""Why a library cannot take a state with a trait."""
 
 
-class Move(NamedTuple):
+class ConversionStep(NamedTuple):
     """One step of a route. `copies` is None where the library decides as it runs.
 
     `loses` names a loss that is certain, and `may_lose` one that is not checked. A change of
@@ -44,7 +44,7 @@ class Move(NamedTuple):
     """
 
     code: str
-    form: Form
+    state: ValueState
     why: str
     copies: bool | None = False
     loses: str = ""
@@ -52,7 +52,7 @@ class Move(NamedTuple):
     label: str = ""
 
 
-class Trap(NamedTuple):
+class KnownPitfall(NamedTuple):
     """The line that people try first, and its fault; with `through`, if that changes values."""
 
     code: str
@@ -68,7 +68,7 @@ class Recast(NamedTuple):
     nullable: bool
 
 
-Step = Callable[[Form, "Goal"], Iterable[Move]]
+StepRule = Callable[[ValueState, "Goal"], Iterable[ConversionStep]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ class Converter:
 
     modules: the modules that its code names, by their usual alias.
     holds: whether it has a dtype.
-    steps: by the library and holder of the form that they start from; `*` is any library.
+    rules: what finds the steps, by the library and holder of the state that they start from; `*` is any library.
     holders: those in which a conversion to it may end.
     refuses: the traits that it cannot take, among the REFUSALS.
     devices, orders: those that can be asked for. The first device is the default.
@@ -86,7 +86,7 @@ class Converter:
     mutable: its elements can be written to.
     nan_is_missing: it means NaN as a missing value.
     dlpack: other libraries can take its arrays where they are.
-    inspect: adds to a form what a descriptor does not say. It reads elements only if allowed to.
+    inspect: adds to a state what a descriptor does not say. It reads elements only if allowed to.
     contents: the elements of `lists` as one flat column, or the rows of `objects`.
     shown: the dtype of a result, as the library writes it.
     caveat: what to know about a result.
@@ -103,7 +103,7 @@ class Converter:
     title: str
     modules: Mapping[str, str]
     holds: Callable[[DType], bool]
-    steps: Mapping[tuple[str, Holder], tuple[Step, ...]]
+    rules: Mapping[tuple[str, Holder], tuple[StepRule, ...]]
     holders: tuple[Holder, ...] = ("array",)
     synonyms: tuple[str, ...] = ()
     refuses: tuple[str, ...] = ()
@@ -114,16 +114,20 @@ class Converter:
     mutable: bool = True
     nan_is_missing: bool = False
     dlpack: bool = False
-    inspect: Callable[[Any, Form, "Goal", bool], Form] = lambda value, form, goal, read: form
-    contents: Callable[[Any, Form], Any] = lambda value, form: value
-    trap: Callable[[Form, "Goal"], Trap | None] = lambda form, goal: None
-    shown: Callable[[Form], DType | None] = lambda form: form.dtype
-    caveat: Callable[[Form], str] = lambda form: ""
+    inspect: Callable[[Any, ValueState, "Goal", bool], ValueState] = (
+        lambda value, state, goal, read: state
+    )
+    contents: Callable[[Any, ValueState], Any] = lambda value, state: value
+    pitfall: Callable[[ValueState, "Goal"], KnownPitfall | None] = lambda state, goal: None
+    shown: Callable[[ValueState], DType | None] = lambda state: state.dtype
+    caveat: Callable[[ValueState], str] = lambda state: ""
     recast: Callable[[list[Recast]], str] | None = None
     table: str = ""
     aligned: Callable[[list[Any]], bool] | None = None
     joins: Mapping[str, str] = field(default_factory=dict)
-    merged: Callable[[Any, str], tuple[Move, int | None] | None] = lambda value, target: None
+    merged: Callable[[Any, str], tuple[ConversionStep, int | None] | None] = lambda value, target: (
+        None
+    )
     lacking: str = ""
     package: str = ""
 
@@ -141,12 +145,12 @@ class Converter:
 class Goal(NamedTuple):
     """Where a route must end.
 
-    `found` describes the value. `refuses` are the target's reasons, and any that the request adds.
+    `descriptor` describes the value. `refuses` are the target's reasons, and any that the request adds.
     Unless it `encodes`, no route puts codes for text or times. `changes` are the dtypes known to
     change some value, and `overflows` those among them that some value lies outside.
     """
 
-    found: Descriptor
+    descriptor: Descriptor
     source: Converter
     target: Converter
     dtype: DType | None
@@ -162,77 +166,77 @@ class Goal(NamedTuple):
         """Whether the target has one dtype for all its elements."""
         return not self.target.tabular and not self.target.is_python
 
-    def keeps(self, form: Form) -> bool:
-        """Whether a form is to stay in its library, with its dtypes."""
-        return form.library == self.target.name and not self.dtype
+    def keeps(self, state: ValueState) -> bool:
+        """Whether a state is to stay in its library, with its dtypes."""
+        return state.library == self.target.name and not self.dtype
 
-    def objections(self, form: Form, *traits: str) -> str:
-        """Why the form will not do; with `traits`, on account of those alone."""
-        among = form.traits.intersection(traits) if traits else form.traits
+    def objections(self, state: ValueState, *traits: str) -> str:
+        """Why the state will not do; with `traits`, on account of those alone."""
+        among = state.traits.intersection(traits) if traits else state.traits
         if len(among) > 1 and not among.isdisjoint(self.refuses.keys() - {"shared"}):
             among -= {"shared"}
         return " ".join(why for trait, why in self.refuses.items() if trait in among)
 
-    def takes(self, form: Form) -> bool:
-        """Whether the target can take the form's elements as they are."""
-        held = all(map(self.target.holds, form.dtypes))
-        return held and form.regular and form.traits.isdisjoint(self.refuses)
+    def takes(self, state: ValueState) -> bool:
+        """Whether the target can take the state's elements as they are."""
+        held = all(map(self.target.holds, state.dtypes))
+        return held and state.regular and state.traits.isdisjoint(self.refuses)
 
     def is_on(self, device: str) -> bool:
         """Whether a device is the one asked for. `cuda` is any such, and `default` any at all."""
         return self.device in (device, device.partition(":")[0], "default")
 
-    def new_order(self, form: Form) -> str | None:
-        """The order asked for, unless a form has it. Along one axis, Fortran order is C order."""
-        flat = form.size() == 0 or sum(length != 1 for length in form.shape or ()) <= 1
-        wanted, own = ("C" if flat and o == "Fortran" else o for o in (self.order, form.order))
+    def new_order(self, state: ValueState) -> str | None:
+        """The order asked for, unless a state has it. Along one axis, Fortran order is C order."""
+        flat = state.size() == 0 or sum(length != 1 for length in state.shape or ()) <= 1
+        wanted, own = ("C" if flat and o == "Fortran" else o for o in (self.order, state.order))
         return None if wanted == own else wanted
 
-    def wanted(self, form: Form) -> DType | None:
-        """The one dtype in which a form's numbers should end."""
-        if self.dtype or not form.numeric or not form.dtypes:
+    def wanted(self, state: ValueState) -> DType | None:
+        """The one dtype in which a state's numbers should end."""
+        if self.dtype or not state.numeric or not state.dtypes:
             return self.dtype
-        if form.holder == "frame" and not form.dtype and not self.wants_array:
+        if state.holder == "frame" and not state.dtype and not self.wants_array:
             return None
-        return nearest_number(common_number(form.dtypes), self.target.holds)
+        return nearest_number(common_number(state.dtypes), self.target.holds)
 
-    def endings(self, form: Form) -> list[DType]:
+    def target_dtypes(self, state: ValueState) -> list[DType]:
         """The dtypes to end in: one with a NaN for what is missing, and the wanted one."""
-        wanted = self.wanted(form)
-        if wanted is None or not (form.numeric or wanted.kind in ("object", "categorical")):
+        wanted = self.wanted(state)
+        if wanted is None or not (state.numeric or wanted.kind in ("object", "categorical")):
             return []
-        if form.has("as-nan") and not has_nan(wanted):
+        if state.has("as-nan") and not has_nan(wanted):
             return []
-        if form.has("missing") and self.wants_array and not self.dtype:
+        if state.has("missing") and self.wants_array and not self.dtype:
             carrier = nearest_number(nan_carrier(wanted), self.target.holds)
             return list(dict.fromkeys((carrier or wanted, wanted)))
         return [wanted]
 
-    def casts(self, form: Form) -> list[DType]:
+    def casts(self, state: ValueState) -> list[DType]:
         """Those of the endings that take a cast."""
-        return [dtype for dtype in self.endings(form) if dtype != form.dtype]
+        return [dtype for dtype in self.target_dtypes(state) if dtype != state.dtype]
 
-    def why_cast(self, form: Form, dtype: DType) -> str:
+    def why_cast(self, state: ValueState, dtype: DType) -> str:
         """The reason for one of `casts`."""
         if dtype == self.dtype:
             return f"Casts to {dtype}, as asked."
-        if dtype != self.wanted(form):
+        if dtype != self.wanted(state):
             return f"Casts to {dtype}, which has NaN for the missing values."
-        if form.dtype:
-            return f"{self.target.title} has no {form.dtype}; {dtype} is the nearest."
-        return f"Brings {', '.join(sorted(map(str, form.dtypes)))} to one dtype: {dtype}."
+        if state.dtype:
+            return f"{self.target.title} has no {state.dtype}; {dtype} is the nearest."
+        return f"Brings {', '.join(sorted(map(str, state.dtypes)))} to one dtype: {dtype}."
 
-    def needs_numbers(self, form: Form) -> bool:
+    def needs_numbers(self, state: ValueState) -> bool:
         """Whether what is not a number has to be encoded as one, or is likely wanted so."""
-        if form.numeric or not (self.wants_array and self.encodes):
+        if state.numeric or not (self.wants_array and self.encodes):
             return False
         if self.dtype:
             return self.dtype.kind != "object"
-        features = "categorical" in form.kinds or (form.holder == "frame" and bool(form.numbers))
+        features = "categorical" in state.kinds or (state.holder == "frame" and bool(state.numbers))
         return features or not self.target.holds(OBJECT)
 
-    def allows_objects(self, form: Form) -> bool:
+    def allows_objects(self, state: ValueState) -> bool:
         """Whether Python objects were asked for, or are all that could keep the values."""
         if self.dtype or not self.target.holds(OBJECT):
             return self.dtype == OBJECT
-        return not form.numeric or not self.changes.isdisjoint(self.endings(form)[:1])
+        return not state.numeric or not self.changes.isdisjoint(self.target_dtypes(state)[:1])

@@ -19,10 +19,10 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
+from arraylens.core.allocation import Allocation
 from arraylens.core.descriptor import Descriptor
 from arraylens.core.document import Fact
 from arraylens.core.errors import InputError
-from arraylens.core.extent import Extent
 from arraylens.libraries import registry
 from arraylens.libraries.builtins import buffers, objects
 from arraylens.libraries.common import sample_members
@@ -41,7 +41,7 @@ from arraylens.libraries.common.introspect import (
 Hook = Callable[[Any], object]
 """Gives a Descriptor, a dict of its fields, or another value to describe in this one's place."""
 
-MAX_HANDOVERS = 8
+MAX_DELEGATIONS = 8
 """The hooks in a row that may each give a value that has a hook of its own."""
 
 _OPAQUE = objects.adapter_for(object)
@@ -162,10 +162,10 @@ def _pass_through(plain: Adapter, value: Descriptor, thorough: bool) -> Descript
     return value if thorough else plain.describe(value, thorough)
 
 
-def _as_own(value: object, found: Descriptor) -> Descriptor:
+def _as_own(value: object, descriptor: Descriptor) -> Descriptor:
     """A description under the name of the value for which it was given."""
     library = _OPAQUE.describe(value, False).library
-    return replace(found, type_name=type_name(value), library=library)
+    return replace(descriptor, type_name=type_name(value), library=library)
 
 
 class _Asked:
@@ -177,7 +177,7 @@ class _Asked:
 
     def adapter(self, plain: Adapter) -> Adapter:
         """The adapter, which still opens a value as the `plain` one does."""
-        return Adapter(None, self, self._fingerprint, self._extents, tree=plain.tree)
+        return Adapter(None, self, self._fingerprint, self._allocations, tree=plain.tree)
 
     def __call__(self, value: object, thorough: bool) -> Descriptor:
         answer = self._answer(value)
@@ -189,7 +189,7 @@ class _Asked:
     def _answer(self, value: object) -> object:
         """What the hook gives, followed through any values that have hooks of their own."""
         answer = self.hook(value)
-        for _ in range(MAX_HANDOVERS):
+        for _ in range(MAX_DELEGATIONS):
             following = registry.adapter_for(type(answer)).describe
             if not isinstance(following, _Asked):
                 return answer
@@ -202,13 +202,13 @@ class _Asked:
             return _described(answer, False)
         return sample_members.fingerprint(answer, registry.adapter_for(type(answer)))
 
-    def _extents(self, value: object) -> list[Extent]:
+    def _allocations(self, value: object) -> list[Allocation]:
         # An answer such as np.asarray(value) has the value as its owner, and asks it in turn.
         if id(value) in self._measuring or _is_fields(answer := self._answer(value)):
             return []
         self._measuring.add(id(value))
         try:
-            return sample_members.extents(answer, registry.adapter_for(type(answer)))
+            return sample_members.allocations(answer, registry.adapter_for(type(answer)))
         finally:
             self._measuring.discard(id(value))
 
@@ -222,11 +222,11 @@ def _described(answer: Any, thorough: bool) -> Descriptor:
         return declared.checked(answer)
     if type(answer) is dict:
         return declared.from_fields(answer)
-    found = registry.adapter_for(type(answer)).describe(answer, thorough)
-    text = found.kind == "scalar" and found.length is not None
-    if text or not found.is_data or found.kind in ("none", "object"):
+    descriptor = registry.adapter_for(type(answer)).describe(answer, thorough)
+    text = descriptor.kind == "scalar" and descriptor.length is not None
+    if text or not descriptor.is_data or descriptor.kind in ("none", "object"):
         raise InputError(f"It is a {type_name(answer)}, and not a Descriptor, a dict or an array.")
-    return found
+    return descriptor
 
 
 def _offers(value: object, name: str) -> bool:
@@ -271,15 +271,17 @@ def _from_cuda(interface: Any, thorough: bool) -> Descriptor | None:
 def _cuda_adapter(interface_of: Callable[[object], Any], plain: Adapter) -> Adapter:
     """The adapter for a class whose CUDA interface may be read unasked, by `interface_of`."""
 
-    def extents(interface: Any) -> list[Extent]:
-        return [] if interface is MISSING else protocols.cuda_extents(interface)
+    def allocations(interface: Any) -> list[Allocation]:
+        return [] if interface is MISSING else protocols.cuda_allocations(interface)
 
     def fingerprint(value: object) -> object:
         interface = interface_of(value)
-        return _from_cuda(interface, False), extents(interface)
+        return _from_cuda(interface, False), allocations(interface)
 
     describe = _by_protocol(_OPAQUE, interface_of)
-    return Adapter(None, describe, fingerprint, lambda v: extents(interface_of(v)), tree=plain.tree)
+    return Adapter(
+        None, describe, fingerprint, lambda v: allocations(interface_of(v)), tree=plain.tree
+    )
 
 
 def _from_attribute(value: object, thorough: bool) -> Descriptor | None:
@@ -319,24 +321,27 @@ def _by_protocol(
 
     def describe(value: object, thorough: bool) -> Descriptor:
         try:
-            if found := _from_cuda(interface_of(value), thorough):
-                return _as_own(value, found)
+            if descriptor := _from_cuda(interface_of(value), thorough):
+                return _as_own(value, descriptor)
         except InputError as error:
             raise declared.blaming(value, _CUDA, error) from None
         refusals: tuple[Fact, ...] = ()
         for name in _requested(value) if thorough else ():
             try:
-                if found := _ON_REQUEST[name](value, thorough):
-                    return found if name == _BUFFER else _as_own(value, found)
+                if descriptor := _ON_REQUEST[name](value, thorough):
+                    return descriptor if name == _BUFFER else _as_own(value, descriptor)
             except InputError as error:
                 raise declared.blaming(value, name, error) from None
             except Exception as error:
                 # The class did not ask to be described, so its refusal is no error.
                 refusals += (Fact(name, f"raises {type_name(error)}"),)
-        found = plain.describe(value, thorough)
-        known = found.library in sys.stdlib_module_names or found.library in registry.LIBRARIES
-        if thorough and found.kind == "object" and not known:
+        descriptor = plain.describe(value, thorough)
+        known = (
+            descriptor.library in sys.stdlib_module_names
+            or descriptor.library in registry.LIBRARIES
+        )
+        if thorough and descriptor.kind == "object" and not known:
             refusals += (_HINT,)
-        return replace(found, facts=found.facts + refusals) if refusals else found
+        return replace(descriptor, facts=descriptor.facts + refusals) if refusals else descriptor
 
     return describe

@@ -38,26 +38,27 @@ def from_fields(fields: Mapping[str, Any]) -> Descriptor:
     return _completed(checked(Descriptor(**given)))
 
 
-def checked(found: Descriptor) -> Descriptor:
+def checked(descriptor: Descriptor) -> Descriptor:
     """A copy made of plain data alone. Raises InputError if a field is wrong."""
     try:
-        found = msgspec.convert(msgspec.to_builtins(found), Descriptor)
+        descriptor = msgspec.convert(msgspec.to_builtins(descriptor), Descriptor)
     except (TypeError, msgspec.ValidationError) as error:
         raise InputError(f"{str(error).replace('`$.', '`')}.") from None
-    shape = found.shape or ()
-    sizes = (*shape, found.nbytes, found.held_bytes, found.length)
+    shape = descriptor.shape or ()
+    sizes = (*shape, descriptor.nbytes, descriptor.held_bytes, descriptor.length)
     if len(shape) > MAX_AXES:
         raise InputError(f"The shape has more than {MAX_AXES} axes.")
     if any(isinstance(size, int) and size < 0 for size in sizes):
         raise InputError("A length or a size is negative.")
-    if found.strides is not None and len(found.strides) != len(shape):
-        raise InputError(f"There are {len(found.strides)} strides for {len(shape)} axes.")
+    if descriptor.strides is not None and len(descriptor.strides) != len(shape):
+        raise InputError(f"There are {len(descriptor.strides)} strides for {len(shape)} axes.")
     return replace(
-        found,
-        device=found.device and clip(found.device),
-        flags=tuple(map(clip, found.flags)),
+        descriptor,
+        device=descriptor.device and clip(descriptor.device),
+        flags=tuple(map(clip, descriptor.flags)),
         facts=tuple(
-            replace(fact, label=clip(fact.label), text=clip(fact.text, 200)) for fact in found.facts
+            replace(fact, label=clip(fact.label), text=clip(fact.text, 200))
+            for fact in descriptor.facts
         ),
         preview=None,
     )
@@ -73,12 +74,12 @@ def _plain_integer(length: Any) -> Any:
     return operator.index(length) if hasattr(type(length), "__index__") else length
 
 
-def _completed(found: Descriptor) -> Descriptor:
-    lengths, itemsize = found.lengths, found.dtype and found.dtype.itemsize
+def _completed(descriptor: Descriptor) -> Descriptor:
+    lengths, itemsize = descriptor.lengths, descriptor.dtype and descriptor.dtype.itemsize
     if lengths is None or not itemsize:
-        return found
-    if found.nbytes is None:
-        found = replace(found, nbytes=math.prod(lengths) * itemsize)
-    if found.strides is not None and found.order is None:
-        found = replace(found, order=order_of(lengths, found.strides, itemsize))
-    return found
+        return descriptor
+    if descriptor.nbytes is None:
+        descriptor = replace(descriptor, nbytes=math.prod(lengths) * itemsize)
+    if descriptor.strides is not None and descriptor.order is None:
+        descriptor = replace(descriptor, order=order_of(lengths, descriptor.strides, itemsize))
+    return descriptor

@@ -12,11 +12,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from arraylens.core.allocation import Allocation
 from arraylens.core.descriptor import Descriptor
 from arraylens.core.dtype import BOOL, DType, numeric, ordered
 from arraylens.core.dtype.spellings import NUMBER_NAMES
 from arraylens.core.errors import InputError
-from arraylens.core.extent import Extent
 from arraylens.core.strides import c_strides, span
 from arraylens.libraries.common import capsules, specs
 from arraylens.libraries.common.hooks.declared import from_fields
@@ -40,23 +40,28 @@ def from_interface(interface: Any, device: str, thorough: bool) -> Descriptor:
         raise InputError("'data' is not a pointer and a read-only flag.")
     if interface.get("stream") == 0:
         raise InputError("'stream' is 0, which the specification forbids.")
-    found = _strided(
+    descriptor = _strided(
         _typestr_dtype(interface["typestr"], interface.get("descr"), thorough),
         interface["shape"],
         interface.get("strides"),
         device,
     )
     flags = () if interface.get("mask") is None else ("masked",)
-    return replace(found, writeable=not data[1] if pointed else None, flags=flags)
+    return replace(descriptor, writeable=not data[1] if pointed else None, flags=flags)
 
 
-def cuda_extents(interface: Any) -> list[Extent]:
+def cuda_allocations(interface: Any) -> list[Allocation]:
     """The bytes that the elements span, if the driver says on which device they are."""
-    found, address = from_interface(interface, "cuda", False), interface["data"][0]
-    if not (address and found.nbytes and found.dtype) or (number := device_at(address)) is None:
+    descriptor, address = from_interface(interface, "cuda", False), interface["data"][0]
+    if (
+        not (address and descriptor.nbytes and descriptor.dtype)
+        or (number := device_at(address)) is None
+    ):
         return []
-    start, stop = span(found.lengths or (), found.strides or (), found.dtype.itemsize or 0)
-    return [Extent(f"cuda:{number}", address + start, stop - start)]
+    start, stop = span(
+        descriptor.lengths or (), descriptor.strides or (), descriptor.dtype.itemsize or 0
+    )
+    return [Allocation(f"cuda:{number}", address + start, stop - start)]
 
 
 def device_at(address: int) -> int | None:
@@ -81,16 +86,16 @@ def _strided(dtype: DType, shape: Any, strides: Any, device: str) -> Descriptor:
 
 
 def _typestr_dtype(typestr: object, fields: object, thorough: bool) -> DType:
-    found = _TYPESTR.fullmatch(typestr) if type(typestr) is str else None
-    if not found:
+    match = _TYPESTR.fullmatch(typestr) if type(typestr) is str else None
+    if not match:
         raise InputError("'typestr' is not a byte order, a kind and a size, such as '<f4'.")
-    kind, size = found[2], int(found[3] or 0)
+    kind, size = match[2], int(match[3] or 0)
     if kind == "b":
         return BOOL
     if kind in _FAMILIES and size:
-        return ordered(numeric(f"{_FAMILIES[kind]}{8 * size}", size), found[1], found[0])
+        return ordered(numeric(f"{_FAMILIES[kind]}{8 * size}", size), match[1], match[0])
     if not thorough and "numpy" not in sys.modules:  # the automatic pass may not import it
-        return DType(found[0], "other", size * (4 if kind == "U" else 1) or None)
+        return DType(match[0], "other", size * (4 if kind == "U" else 1) or None)
     named = kind == "V" and type(fields) is list and any(field[0] for field in fields)
     return specs.dtype(fields if named else typestr)
 

@@ -67,13 +67,13 @@ class Sandbox:
         self._constants = tuple(cls for each in lists for cls in each.constants)
         self._copies: dict[int, Any] = {}
         self._originals: dict[int, object] = {}
-        self._scopes: dict[int, scopes.Scope] = {}
+        self._scopes: dict[int, scopes.PrivateGlobals] = {}
         self._alive: list[object] = []  # so that no other object takes an original's id
         self._unfilled: collections.deque[tuple[Iterator[Any], _Budget]] = collections.deque()
         self._unhashed: collections.deque[tuple[Iterator[Any], _Budget]] = collections.deque()
         self._budget = _Budget()
         self.read_allow_lists()
-        self.builtins = scopes.Scope(self, vars(builtins))
+        self.builtins = scopes.PrivateGlobals(self, vars(builtins))
         # Python reads this one straight from the dict.
         self.builtins["__import__"] = scopes.importer(self)
 
@@ -148,10 +148,12 @@ class Sandbox:
         self._alive.append(value)
         return kept
 
-    def scope(self, variables: dict[str, Any]) -> scopes.Scope:
+    def scope(self, variables: dict[str, Any]) -> scopes.PrivateGlobals:
         """The private form of a module's or a notebook's global variables."""
         if id(variables) not in self._scopes:
-            self._scopes[id(variables)] = scopes.Scope(self, variables, __builtins__=self.builtins)
+            self._scopes[id(variables)] = scopes.PrivateGlobals(
+                self, variables, __builtins__=self.builtins
+            )
         return self._scopes[id(variables)]
 
     def is_pure(self, value: object) -> bool:

@@ -15,7 +15,7 @@ _READ_DIRECTLY = ("__name__", "__package__")
 """Compiled code, such as `import`, reads these without asking for what is missing."""
 
 
-class Scope(dict[str, Any]):
+class PrivateGlobals(dict[str, Any]):
     """Global variables. What the code assigns stays here."""
 
     def __init__(self, sandbox: Any, real: dict[str, Any], **initial: Any) -> None:

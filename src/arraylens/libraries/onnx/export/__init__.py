@@ -69,9 +69,13 @@ def _plain(source: str) -> str:
 
 
 def _exportable(argument: Argument) -> Descriptor:
-    found = argument.descriptor
-    if found and found.library in ("numpy", "torch") and found.kind in ("array", "scalar"):
-        return found
+    descriptor = argument.descriptor
+    if (
+        descriptor
+        and descriptor.library in ("numpy", "torch")
+        and descriptor.kind in ("array", "scalar")
+    ):
+        return descriptor
     raise UnsupportedError(f"{clip(argument.source)}, which is not one NumPy or torch array")
 
 

@@ -50,9 +50,9 @@ class Graph:
         self._nodes: list[onnx.NodeProto] = []
         self._made: dict[object, str] = {}
 
-    def input(self, name: str, found: Descriptor) -> str:
+    def input(self, name: str, descriptor: Descriptor) -> str:
         """A variable."""
-        self._inputs[name] = self._declared(name, found)
+        self._inputs[name] = self._declared(name, descriptor)
         return name
 
     def node(self, operator: str, *inputs: str, gives: str | None = None, **attributes: Any) -> str:
@@ -116,12 +116,12 @@ class Graph:
     def model(self, outputs: list[tuple[str, Descriptor]], source: str) -> onnx.ModelProto:
         """The finished model. Its output is `result`, or they are `result0`, `result1`, …."""
         declared = []
-        for at, (value, found) in enumerate(outputs):
+        for at, (value, descriptor) in enumerate(outputs):
             name = f"result{at if len(outputs) > 1 else ''}"
             while name in self._inputs:
                 name += "_"
             self._nodes.append(helper.make_node("Identity", [value], [name]))
-            declared.append(self._declared(name, found))
+            declared.append(self._declared(name, descriptor))
         return helper.make_model(
             helper.make_graph(self._nodes, "expression", list(self._inputs.values()), declared),
             opset_imports=[helper.make_opsetid("", OPSET)],
@@ -130,10 +130,12 @@ class Graph:
             doc_string=source,
         )
 
-    def _declared(self, name: str, found: Descriptor) -> onnx.ValueInfoProto:
-        dtype = self.dtypes[name] = found.dtype.name if found.dtype else found.type_name
+    def _declared(self, name: str, descriptor: Descriptor) -> onnx.ValueInfoProto:
+        dtype = self.dtypes[name] = (
+            descriptor.dtype.name if descriptor.dtype else descriptor.type_name
+        )
         working(dtype)
-        return helper.make_tensor_value_info(name, ONNX_NUMBERS.index(dtype), found.shape)
+        return helper.make_tensor_value_info(name, ONNX_NUMBERS.index(dtype), descriptor.shape)
 
 
 @functools.cache

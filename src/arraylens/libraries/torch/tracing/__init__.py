@@ -1,6 +1,6 @@
 """Runs a private copy of a module on fake tensors, and records what each layer gives.
 
-`twins` has the fake tensors, `modes` makes torch use them, `known` follows the values of some
+`fakes` has the fake tensors, `modes` makes torch use them, `known` follows the values of some
 small ones, `indices` checks them against what they index, and `failures` says what went wrong.
 """
 
@@ -22,7 +22,7 @@ from arraylens.libraries.torch.internals import mark_as_parameter
 from arraylens.libraries.torch.models import children
 from arraylens.libraries.torch.tensors import for_real
 from arraylens.libraries.torch.tracing import failures, modes
-from arraylens.libraries.torch.tracing.fake_tensors import Twins
+from arraylens.libraries.torch.tracing.fake_tensors import FakeTensors
 
 MAX_VISITS = 100_000
 
@@ -41,11 +41,11 @@ def trace(
     """Trace a call to a model, or to its method. The model itself is only read."""
     recorder = _Recorder()
     try:
-        with modes.faking(recorder.twins), contextlib.closing(recorder.twins.sandbox):
+        with modes.faking(recorder.fakes), contextlib.closing(recorder.fakes.sandbox):
             recorder.run(model, method, arguments, keywords)
         return recorder.trace
     finally:  # these lie in cycles, and hold the user's tensors
-        vars(recorder.twins).clear()
+        vars(recorder.fakes).clear()
         vars(recorder).clear()
 
 
@@ -57,7 +57,7 @@ class _Recorder:
 
     def __init__(self) -> None:
         self.sandbox = Sandbox({torch.Tensor: self._copy_tensor}, for_real)
-        self.twins, self.trace = Twins(self.sandbox), Trace()
+        self.fakes, self.trace = FakeTensors(self.sandbox), Trace()
         self.names: dict[int, str] = {}
         self.open: list[tuple[torch.nn.Module, Any]] = []
 
@@ -77,11 +77,11 @@ class _Recorder:
         self._call(copy, method, given, named)
         said = dict.fromkeys(self.sandbox.warnings)
         self.trace.hazards += (("loss-broadcast", s) for s in said if _BROADCAST_TARGET in s)
-        self.trace.assumes += self.twins.assumes
+        self.trace.assumes += self.fakes.assumes
 
     def _copy_tensor(self, sandbox: Sandbox, tensor: Any, _: Any) -> Iterator[Any]:
         try:
-            made = self.twins.lazy(tensor) if is_lazy(tensor) else self.twins.of(tensor)
+            made = self.fakes.lazy(tensor) if is_lazy(tensor) else self.fakes.of(tensor)
         except UnpredictableError as reason:  # it matters only if the model uses this tensor
             yield Barrier(sandbox, tensor, str(reason))
             return
@@ -99,7 +99,7 @@ class _Recorder:
             path = self.names[id(made)]
             if is_a(module, torch.jit.ScriptModule):
                 raise UnpredictableError(f"{path} is TorchScript, which cannot be copied.")
-            self.twins.connect_lazy_weights(instance_dict(made))
+            self.fakes.connect_lazy_weights(instance_dict(made))
             for step, part in children(module):
                 if id(made := self.sandbox.private(part)) not in self.names:
                     self.names[id(made)] = step.code(path)
@@ -121,7 +121,7 @@ class _Recorder:
         except (Exception, Stopped, SystemExit) as error:
             module, inputs = self.open[-1] if self.open else (model, (*given, *named.values()))
             layer = failures.OpenLayer(module, self._path(module), inputs)
-            self.trace.stop = failures.stop_for(error, layer, self.twins, self.names)
+            self.trace.stop = failures.stop_for(error, layer, self.fakes, self.names)
 
     def _has_returned(self, model: Any) -> bool:
         return bool(self.trace.visits) and self.trace.visits[-1].path == self._path(model)
@@ -134,8 +134,10 @@ class _Recorder:
             value = self.sandbox.private(term.value)
         elif term.items is not None and term.cls is dict:
             return dict(zip(term.state, map(self._value, term.items), strict=True))
-        elif term.library == "torch" and (found := term.found).lengths is not None:
-            value = self.twins.make(term.state, found.shape, found.element_strides, found.device)
+        elif term.library == "torch" and (descriptor := term.descriptor).lengths is not None:
+            value = self.fakes.make(
+                term.state, descriptor.shape, descriptor.element_strides, descriptor.device
+            )
         else:
             raise UnpredictableError(
                 f"A trace needs the value of {term.source}, which is not known."
@@ -159,6 +161,6 @@ class _Recorder:
         return self.names.get(id(module)) or f"{type_name(module)}()"
 
     def _visit(self, module: torch.nn.Module, output: Any, counted: int = 0) -> Visit:
-        term, tensors = self.twins.term_for(output)
-        fresh = counted + sum(map(self.twins.fresh_bytes, tensors))
+        term, tensors = self.fakes.term_for(output)
+        fresh = counted + sum(map(self.fakes.fresh_bytes, tensors))
         return Visit(self._path(module), type_name(module), term, fresh)

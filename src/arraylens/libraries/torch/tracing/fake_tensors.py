@@ -1,4 +1,4 @@
-"""Each real tensor's twin: a fake tensor with the same metadata, which is used in its place."""
+"""Each real tensor's fake tensor: a fake tensor with the same metadata, which is used in its place."""
 
 import contextlib
 import dataclasses
@@ -47,9 +47,9 @@ def mapped(value: Any, change: Callable[[torch.Tensor], Any]) -> Any:
 
 def tensors_in(value: Any) -> list[torch.Tensor]:
     """The tensors that `mapped` would change."""
-    found: list[torch.Tensor] = []
-    mapped(value, found.append)
-    return found
+    tensors: list[torch.Tensor] = []
+    mapped(value, tensors.append)
+    return tensors
 
 
 def leaves(terms: Iterable[Term]) -> list[Term]:
@@ -57,7 +57,7 @@ def leaves(terms: Iterable[Term]) -> list[Term]:
     return [leaf for term in terms for leaf in (term, *leaves(term.items or ()))]
 
 
-class Twins:
+class FakeTensors:
     """One trace's fake tensors, and what was learnt while they were used.
 
     `failed` is the last of torch's functions that raised, with its error and its arguments.
@@ -76,7 +76,7 @@ class Twins:
         self._storages: dict[int, torch.UntypedStorage] = {}
 
     def of(self, tensor: Any) -> torch.Tensor:
-        """A tensor's twin, which for one of ours is itself."""
+        """A tensor's fake tensor, which for one of ours is itself."""
         if type(tensor) is FakeTensor and tensor.fake_mode is self.mode:
             return cast(torch.Tensor, tensor)
         if id(tensor) not in self.pairs:
@@ -86,9 +86,9 @@ class Twins:
                 if reason := missing_storage(tensor):
                     raise UnpredictableError(f"It uses a tensor that {reason}.")
                 state = STANDINS.state(tensor)
-                twin = self.make(state, tensor.shape, tensor.stride(), str(tensor.device))
-                self.known.meet(twin, tensor)
-            self.pairs[id(tensor)] = tensor, twin
+                fake = self.make(state, tensor.shape, tensor.stride(), str(tensor.device))
+                self.known.meet(fake, tensor)
+            self.pairs[id(tensor)] = tensor, fake
         return self.pairs[id(tensor)][1]
 
     def make(self, state: Any, shape: Any, strides: Any, device: Any) -> torch.Tensor:
@@ -100,12 +100,12 @@ class Twins:
                 if strides is not None:
                     meta = torch.empty_strided(shape, strides, dtype=state.dtype, device="meta")
                 meta.requires_grad_(bool(state.grad))
-            twin: torch.Tensor = FakeTensor(self.mode, meta, torch.device(device))
-            twin = twin.clone() if state.grad == "inner" else twin
+            fake: torch.Tensor = FakeTensor(self.mode, meta, torch.device(device))
+            fake = fake.clone() if state.grad == "inner" else fake
         if for_stand_in(device) != device:
             self.assumes[f"{device} has the kernels that the CPU has."] = None
-        self.fresh_bytes(twin)
-        return twin
+        self.fresh_bytes(fake)
+        return fake
 
     def lazy(self, weight: Any) -> Any:
         """Another weight that has not been made yet."""
@@ -113,7 +113,7 @@ class Twins:
             return type(weight)(weight.requires_grad, weight.device, weight.dtype)
 
     def connect_lazy_weights(self, attributes: dict[str, Any]) -> None:
-        """Let a copied layer's first call replace its lazy weights with twins."""
+        """Let a copied layer's first call replace its lazy weights with fake tensors."""
         stores: list[Any] = [attributes.get(PARAMETERS), attributes.get(BUFFERS)]
         for store in (store for store in stores if is_a(store, dict)):
             for name, weight in store.items():
@@ -129,9 +129,9 @@ class Twins:
             store[name] = self.make(STANDINS.state(like), shape, None, str(device or weight.device))
         self.pairs[id(weight)] = weight, store[name]
 
-    def fresh_bytes(self, twin: torch.Tensor) -> int:
+    def fresh_bytes(self, fake: torch.Tensor) -> int:
         """The size of a fake tensor's storage the first time that it is seen, and after that 0."""
-        storage = twin.untyped_storage()
+        storage = fake.untyped_storage()
         seen = storage_id(storage) in self._storages
         self._storages[storage_id(storage)] = storage  # kept, so that no other takes its address
         return 0 if seen else storage.nbytes()
@@ -149,15 +149,15 @@ class Twins:
 
     def _term(self, value: Any, tensors: list[torch.Tensor], depth: int) -> Term:
         if is_a(value, torch.Tensor):
-            tensors.append(twin := self.of(value))
-            state, found = STANDINS.state(twin), _as_real(twin)
-            return Term("", torch.Tensor, found=found, library="torch", state=state)
+            tensors.append(fake := self.of(value))
+            state, descriptor = STANDINS.state(fake), _as_real(fake)
+            return Term("", torch.Tensor, descriptor=descriptor, library="torch", state=state)
         if value is None or type(value) in (*NUMBERS, str) or STANDINS.is_constant(value):
             return Term("", type(value), value)
         parts = stored_attributes(value) if dataclasses.is_dataclass(type(value)) else value
         parts = value if is_a(value, dict) else parts  # transformers' outputs are both
         if not (depth and is_a(parts, (list, tuple, dict))):
-            return Term("", Opaque, found=Descriptor("object", type_name(value)))
+            return Term("", Opaque, descriptor=Descriptor("object", type_name(value)))
         names = tuple(parts) if isinstance(parts, dict) else getattr(parts, "_fields", None)
         members = parts.values() if isinstance(parts, dict) else parts
         items = [self._term(member, tensors, depth - 1) for member in members]
@@ -186,13 +186,13 @@ class Twins:
             self.give_up(str(reason))
 
 
-def _as_real(twin: torch.Tensor) -> Descriptor:
-    """The descriptor of the tensor that a twin stands for."""
+def _as_real(fake: torch.Tensor) -> Descriptor:
+    """The descriptor of the tensor that a fake tensor stands for."""
     return replace(
-        describe_tensor(twin),
+        describe_tensor(fake),
         type_name="Tensor",
-        device=str(twin.device),
-        held_bytes=twin.untyped_storage().nbytes(),
+        device=str(fake.device),
+        held_bytes=fake.untyped_storage().nbytes(),
         flags=(),
         facts=(),
     )

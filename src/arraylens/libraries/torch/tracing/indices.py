@@ -13,7 +13,7 @@ import torch
 from arraylens.libraries.torch.internals import schema_of
 from arraylens.libraries.torch.tensors import for_real
 from arraylens.libraries.torch.tracing import kernels
-from arraylens.libraries.torch.tracing.fake_tensors import Twins, mapped, tensors_in
+from arraylens.libraries.torch.tracing.fake_tensors import FakeTensors, mapped, tensors_in
 
 ASSUMED = "Every index, such as a token id or a label, is in range."
 
@@ -47,27 +47,27 @@ _USES = {
 }
 
 
-def check(operator: Any, arguments: Any, keywords: Any, twins: Twins) -> bool:
+def check(operator: Any, arguments: Any, keywords: Any, fakes: FakeTensors) -> bool:
     """Whether an operator's indices, if any, are known to be in range. Raises if one is not."""
     named = dict(zip((a.name for a in schema_of(operator).arguments), arguments, strict=False))
     given = tensors_in([value for key, value in named.items() if _POSITIONS.search(key)])
-    if all(twin.dtype is torch.bool or twin.is_floating_point() for twin in given):
+    if all(fake.dtype is torch.bool or fake.is_floating_point() for fake in given):
         return True
     name, named = kernels.name_of(operator), named | keywords
     if name in ("_embedding_bag", "_embedding_bag_forward_only"):
-        return _check_bags(operator, named, twins)
+        return _check_bags(operator, named, fakes)
     if (use := _USES.get(name)) is None or named[use.table].is_meta:
         return False
-    checked = [_check_axis(operator, named, use, *pair, twins) for pair in _axes(named, use)]
+    checked = [_check_axis(operator, named, use, *pair, fakes) for pair in _axes(named, use)]
     return all(checked)
 
 
-def check_classes(labels: torch.Tensor, count: int, twins: Twins) -> None:
+def check_classes(labels: torch.Tensor, count: int, fakes: FakeTensors) -> None:
     """Check the labels of `one_hot`, which on fake tensors only compares them with each class."""
-    if (real := twins.known.value_of(labels)) is None:
-        twins.assumes[ASSUMED] = None
+    if (real := fakes.known.value_of(labels)) is None:
+        fakes.assumes[ASSUMED] = None
     elif (stray := _first_outside(real, 0, count)) is not None:
-        with twins.refusing(_cause("the labels", 0, count, stray)):
+        with fakes.refusing(_cause("the labels", 0, count, stray)):
             torch.nn.functional.one_hot(torch.full((1,), stray, device="cpu"), count)
 
 
@@ -85,9 +85,9 @@ def _axes(named: dict[str, Any], use: _Use) -> Iterator[tuple[torch.Tensor, int 
 
 
 def _check_axis(
-    operator: Any, named: Any, use: _Use, index: torch.Tensor, axis: int | None, twins: Twins
+    operator: Any, named: Any, use: _Use, index: torch.Tensor, axis: int | None, fakes: FakeTensors
 ) -> bool:
-    if (real := twins.known.value_of(index)) is None:
+    if (real := fakes.known.value_of(index)) is None:
         return False
     table = named[use.table]
     count = table.numel() if axis is None or not table.ndim else table.shape[axis]
@@ -95,7 +95,7 @@ def _check_axis(
     if (stray := _first_outside(real, low, count, named.get("ignore_index"))) is None:
         return True
     what = "the labels" if use.argument == "target" else "its indices"
-    with twins.refusing(_cause(what, low, count, stray)):
+    with fakes.refusing(_cause(what, low, count, stray)):
         small = mapped(named, _shrunk)
         if "weight" in small:  # a loss has one for each class
             small["weight"] = None
@@ -107,9 +107,9 @@ def _check_axis(
     return False
 
 
-def _check_bags(operator: Any, named: dict[str, Any], twins: Twins) -> bool:
+def _check_bags(operator: Any, named: dict[str, Any], fakes: FakeTensors) -> bool:
     """The real kernel checks the indices and the offsets together, with one feature to add up."""
-    indices, offsets = (twins.known.value_of(named[key]) for key in ("indices", "offsets"))
+    indices, offsets = (fakes.known.value_of(named[key]) for key in ("indices", "offsets"))
     if indices is None or offsets is None or named["weight"].is_meta:
         return False
     with for_real():
@@ -117,12 +117,12 @@ def _check_bags(operator: Any, named: dict[str, Any], twins: Twins) -> bool:
     if starts and (starts[0] != 0 or starts[-1] > length):
         cause = f"its offsets must start at 0, and be at most {length:,}."
     elif starts != sorted(starts):  # the kernel would write out of bounds
-        twins.give_up("Its offsets decrease, for which torch defines no result.")
+        fakes.give_up("Its offsets decrease, for which torch defines no result.")
     elif (stray := _first_outside(indices, 0, count)) is not None:
         cause = _cause("its indices", 0, count, stray)
     else:
         return True
-    with twins.refusing(cause):
+    with fakes.refusing(cause):
         small = {"weight": _lengthened(named["weight"], 0, count), "per_sample_weights": None}
         operator(**named | small | {"indices": indices, "offsets": offsets})
     return False
@@ -140,10 +140,10 @@ def _cause(what: str, low: int, count: int, stray: int) -> str:
     return f"{what} {allowed}, but one is {stray:,}."
 
 
-def _shrunk(twin: torch.Tensor, fill: int = 0) -> torch.Tensor:
+def _shrunk(fake: torch.Tensor, fill: int = 0) -> torch.Tensor:
     """A real tensor of one element at most, which for a mask selects it."""
-    shape, fill = [min(n, 1) for n in twin.shape], fill or twin.dtype in _MASKS
-    return torch.full(shape, fill, dtype=twin.dtype, device="cpu")
+    shape, fill = [min(n, 1) for n in fake.shape], fill or fake.dtype in _MASKS
+    return torch.full(shape, fill, dtype=fake.dtype, device="cpu")
 
 
 def _lengthened(table: torch.Tensor, axis: int | None, count: int) -> torch.Tensor:

@@ -21,44 +21,46 @@ def _storage(tensor: torch.Tensor) -> int:
     return int(storage_id(tensor.untyped_storage()))
 
 
-def _is_small(twin: torch.Tensor) -> bool:
-    is_plain = twin.device.type == "cpu" and twin.layout is torch.strided
-    return is_plain and twin.numel() <= MAX_ELEMENTS
+def _is_small(fake: torch.Tensor) -> bool:
+    is_plain = fake.device.type == "cpu" and fake.layout is torch.strided
+    return is_plain and fake.numel() <= MAX_ELEMENTS
 
 
 class KnownValues:
-    """For each twin whose values are known, a real tensor that has them. None is written to."""
+    """For each fake tensor whose values are known, a real tensor that has them. None is written to."""
 
     def __init__(self) -> None:
         self._values = WeakIdKeyDictionary()
 
-    def meet(self, twin: torch.Tensor, real: torch.Tensor) -> None:
+    def meet(self, fake: torch.Tensor, real: torch.Tensor) -> None:
         """Note a real tensor that comes into the trace, if it holds integers."""
-        if twin.dtype in _INTEGERS and type(real) in (torch.Tensor, torch.nn.Parameter):
-            self.learn(twin, real)
+        if fake.dtype in _INTEGERS and type(real) in (torch.Tensor, torch.nn.Parameter):
+            self.learn(fake, real)
 
-    def learn(self, twin: torch.Tensor, real: torch.Tensor) -> None:
-        """Note a twin's values."""
-        self._values[twin] = _storage(twin), real
+    def learn(self, fake: torch.Tensor, real: torch.Tensor) -> None:
+        """Note a fake tensor's values."""
+        self._values[fake] = _storage(fake), real
 
-    def value_of(self, twin: torch.Tensor) -> torch.Tensor | None:
-        """The real tensor, unless it is too large or the twin has been given other `data`."""
-        storage, real = self._values.get(twin, (None, None))
-        is_current = real is not None and storage == _storage(twin)
-        return real if is_current and _is_small(twin) else None
+    def value_of(self, fake: torch.Tensor) -> torch.Tensor | None:
+        """The real tensor, unless it is too large or the fake tensor has been given other `data`."""
+        storage, real = self._values.get(fake, (None, None))
+        is_current = real is not None and storage == _storage(fake)
+        return real if is_current and _is_small(fake) else None
 
-    def knows(self, twins: list[torch.Tensor]) -> bool:
+    def knows(self, fakes: list[torch.Tensor]) -> bool:
         """Whether the values of all these are known."""
-        return all(self.value_of(twin) is not None for twin in twins)
+        return all(self.value_of(fake) is not None for fake in fakes)
 
     def forget(self, written: list[torch.Tensor]) -> None:
-        """Drop the values of some twins, and of all that share memory with them."""
-        fakes = {_storage(twin) for twin in written if twin.layout is torch.strided}
+        """Drop the values of some fake tensors, and of all that share memory with them."""
+        storages = {_storage(fake) for fake in written if fake.layout is torch.strided}
         with for_real():
-            reals = {_storage(real) for storage, real in self._values.values() if storage in fakes}
-            for twin, (storage, real) in list(self._values.items()):
-                if storage in fakes or _storage(real) in reals:
-                    del self._values[twin]
+            reals = {
+                _storage(real) for storage, real in self._values.values() if storage in storages
+            }
+            for fake, (storage, real) in list(self._values.items()):
+                if storage in storages or _storage(real) in reals:
+                    del self._values[fake]
 
     def can_follow(
         self, operator: Any, keywords: Any, given: list[torch.Tensor], results: list[torch.Tensor]

@@ -1,4 +1,4 @@
-"""A context in which torch works on twins, and writes to no real tensor.
+"""A context in which torch works on fake tensors, and writes to no real tensor.
 
 Its modes belong to one thread, so any other thread goes on computing for real.
 """
@@ -30,7 +30,7 @@ from arraylens.libraries.torch.internals import (
 )
 from arraylens.libraries.torch.tensors import for_real
 from arraylens.libraries.torch.tracing import indices, kernels, packing, shortcuts
-from arraylens.libraries.torch.tracing.fake_tensors import Twins, mapped, tensors_in
+from arraylens.libraries.torch.tracing.fake_tensors import FakeTensors, mapped, tensors_in
 
 _COMPOSITE = DispatchKey.CompositeImplicitAutograd
 _PURE_NAMESPACES = ("aten", "prim", "prims", "profiler", "torchvision")
@@ -42,7 +42,7 @@ _UNSUPPORTED = "Only the real {} can show what it gives."
 
 
 @contextlib.contextmanager
-def faking(twins: Twins) -> Iterator[None]:
+def faking(fakes: FakeTensors) -> Iterator[None]:
     """The context. torch's switches for this thread are as they were when it ends."""
     with contextlib.ExitStack() as stack:
         stack.enter_context(preserve_dispatch_keys())
@@ -50,7 +50,7 @@ def faking(twins: Twins) -> Iterator[None]:
         stack.enter_context(no_current_modes())
         stack.callback(torch.set_autocast_cache_enabled, torch.is_autocast_cache_enabled())
         torch.set_autocast_cache_enabled(False)
-        for mode in (twins.mode, _Operators(twins), _Functions(twins)):
+        for mode in (fakes.mode, _Operators(fakes), _Functions(fakes)):
             stack.enter_context(mode)
         yield
 
@@ -60,39 +60,39 @@ logging.getLogger(fake_tensor.__name__).addFilter(lambda _: not is_quiet())
 
 
 class _Functions(TorchFunctionMode):
-    """Swaps in the twins above autograd, which would otherwise count a write to a real tensor."""
+    """Swaps in the fake tensors above autograd, which would otherwise count a write to a real tensor."""
 
-    def __init__(self, twins: Twins) -> None:
-        self.twins = twins
+    def __init__(self, fakes: FakeTensors) -> None:
+        self.fakes = fakes
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        twins, name = self.twins, getattr(func, "__name__", "")
+        fakes, name = self.fakes, getattr(func, "__name__", "")
         if (known := shortcuts.answer(name)) is not None:
             return known
         if is_under_functorch():
-            twins.give_up("It uses a transform of torch.func, such as vmap.")
+            fakes.give_up("It uses a transform of torch.func, such as vmap.")
         if isinstance(func, OpOverload | OpOverloadPacket) and not _is_pure(func):
-            twins.give_up(not_known(str(func)))
-        args = [twins.sandbox.original(each) if type(each) is ReadOnly else each for each in args]
-        with twins.noting():
-            args, kwargs = mapped((tuple(args), kwargs or {}), twins.of)
-        if name == "tolist" and (real := twins.known.value_of(args[0])) is not None:
+            fakes.give_up(not_known(str(func)))
+        args = [fakes.sandbox.original(each) if type(each) is ReadOnly else each for each in args]
+        with fakes.noting():
+            args, kwargs = mapped((tuple(args), kwargs or {}), fakes.of)
+        if name == "tolist" and (real := fakes.known.value_of(args[0])) is not None:
             with for_real():
                 return real.tolist()
         if name in _READS or (name == "__format__" and args[1]):
-            twins.give_up(_NO_VALUES)
+            fakes.give_up(_NO_VALUES)
         if _would_start_cuda(name, [*args, kwargs.get("device")]):
-            twins.give_up(_NOT_STARTED.format("cuda"))
+            fakes.give_up(_NOT_STARTED.format("cuda"))
         try:
-            with twins.safe_grad():
+            with fakes.safe_grad():
                 if packing.takes_lengths(name, args):
-                    return packing.call(func, name, args, twins)
+                    return packing.call(func, name, args, fakes)
                 result = shortcuts.call(func, name, args, kwargs)
                 if name == "one_hot":
-                    indices.check_classes(tensors_in((args, kwargs))[0], result.shape[-1], twins)
+                    indices.check_classes(tensors_in((args, kwargs))[0], result.shape[-1], fakes)
                 return result
         except Exception as error:
-            twins.failed = error, func, args, kwargs
+            fakes.failed = error, func, args, kwargs
             raise
 
 
@@ -112,76 +112,76 @@ def _would_start_cuda(name: str, given: list[Any]) -> bool:
 class _Operators(TorchDispatchMode):  # type: ignore[misc]
     """Sees each operator after autocast, and puts its dtypes to the real kernel."""
 
-    def __init__(self, twins: Twins) -> None:
+    def __init__(self, fakes: FakeTensors) -> None:
         super().__init__()
-        self.twins = twins
+        self.fakes = fakes
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        twins, kwargs = self.twins, kwargs or {}
+        fakes, kwargs = self.fakes, kwargs or {}
         if func.namespace == "prim":
             return func(*args, **kwargs)
         if _is_composite(func):  # in inference mode it is still whole
             with self:
                 return run_kernel(func, _COMPOSITE, *args, **kwargs)
-        if func in twins.mode.lift_fns:  # it takes the real tensor that torch.tensor has made
-            twins.known.meet(result := func(*args), args[0])
+        if func in fakes.mode.lift_fns:  # it takes the real tensor that torch.tensor has made
+            fakes.known.meet(result := func(*args), args[0])
         else:
-            with twins.noting():
-                result = self._apply(func, *mapped((args, kwargs), twins.of))
+            with fakes.noting():
+                result = self._apply(func, *mapped((args, kwargs), fakes.of))
         return result
 
     def _apply(self, operator: Any, args: Any, kwargs: Any) -> Any:
-        twins, name = self.twins, kernels.name_of(operator)
+        fakes, name = self.fakes, kernels.name_of(operator)
         tensors = tensors_in((args, kwargs))
         self._check_device(kwargs.get("device"))
         if name == "mkldnn_rnn_layer":
             dtype = str(args[0].dtype).removeprefix("torch.")
-            with twins.refusing(f"this CPU has no {dtype} kernel for an LSTM."):
+            with fakes.refusing(f"this CPU has no {dtype} kernel for an LSTM."):
                 kernels.check_lstm(operator, args)
         real_dtype = kernels.check(operator, args, kwargs, tensors)
         try:
             result = operator(*args, **kwargs)
         except fake_tensor.DataDependentOutputException:
-            if not twins.known.knows(tensors):
-                twins.give_up(_NO_VALUES)
+            if not fakes.known.knows(tensors):
+                fakes.give_up(_NO_VALUES)
             return self._really(operator, args, kwargs)
         except fake_tensor.DynamicOutputShapeException:
-            twins.give_up(f"The shape that {name} gives depends on the values.")
+            fakes.give_up(f"The shape that {name} gives depends on the values.")
         except (fake_tensor.UnsupportedOperatorException, NotImplementedError):
-            twins.give_up(_UNSUPPORTED.format(name))
+            fakes.give_up(_UNSUPPORTED.format(name))
         except (AssertionError, RuntimeError) as error:
             # A fake kernel may take fewer dtypes than the real one, but it knows its devices.
             if kernels.is_refusal(error) and (real_dtype or "device" not in str(error)):
-                twins.give_up(_UNSUPPORTED.format(name))
+                fakes.give_up(_UNSUPPORTED.format(name))
             raise RuntimeError(str(error)) from None  # a real kernel has only the plain one
         self._follow(operator, args, kwargs, tensors, tensors_in(result))
         return result
 
     def _follow(self, operator: Any, args: Any, kwargs: Any, tensors: Any, results: Any) -> None:
         """Keep the known values true, and check the indices among them."""
-        twins = self.twins
-        in_range = indices.check(operator, args, kwargs, twins)
+        fakes = self.fakes
+        in_range = indices.check(operator, args, kwargs, fakes)
         if schema_of(operator).is_mutable:
-            twins.known.forget(results or tensors)
-        elif twins.known.can_follow(operator, kwargs, tensors, results):
+            fakes.known.forget(results or tensors)
+        elif fakes.known.can_follow(operator, kwargs, tensors, results):
             reals = tensors_in(self._really(operator, args, kwargs))
-            for twin, real in zip(results, reals, strict=True):
-                twins.known.learn(twin, real)
+            for fake, real in zip(results, reals, strict=True):
+                fakes.known.learn(fake, real)
             return
         if not in_range:
-            twins.assumes[indices.ASSUMED] = None
+            fakes.assumes[indices.ASSUMED] = None
 
     def _really(self, operator: Any, args: Any, kwargs: Any) -> Any:
-        args, kwargs = mapped((args, kwargs), self.twins.known.value_of)
+        args, kwargs = mapped((args, kwargs), self.fakes.known.value_of)
         with for_real():
             return operator(*args, **kwargs)
 
     def _check_device(self, device: torch.device | None) -> None:
         """Refuse to make a tensor on a kind of device that is not in use, which would start it."""
-        if device is not None and device.type not in self.twins.devices:
+        if device is not None and device.type not in self.fakes.devices:
             name = f"{device.type}:{device.index or 0}"
             if for_stand_in(name) != name:
-                self.twins.give_up(_NOT_STARTED.format(device.type))
+                self.fakes.give_up(_NOT_STARTED.format(device.type))
 
 
 @functools.cache

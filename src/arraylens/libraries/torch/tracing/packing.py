@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from arraylens.libraries.torch.tensors import for_real
-from arraylens.libraries.torch.tracing.fake_tensors import Twins
+from arraylens.libraries.torch.tracing.fake_tensors import FakeTensors
 
 _RECURRENT = ("gru", "lstm", "rnn_relu", "rnn_tanh")
 _PACK, _PAD = "_pack_padded_sequence", "_pad_packed_sequence"
@@ -21,13 +21,13 @@ def takes_lengths(name: str, arguments: Any) -> bool:
     return name in (_PACK, _PAD) and len(arguments) > 2
 
 
-def call(function: Any, name: str, arguments: Any, twins: Twins) -> Any:
+def call(function: Any, name: str, arguments: Any, fakes: FakeTensors) -> Any:
     """What the call gives."""
     data, lengths, *others = arguments
-    if (lengths := twins.known.value_of(lengths)) is None or not data.numel():
-        twins.give_up("The lengths of a packed sequence are not known.")
+    if (lengths := fakes.known.value_of(lengths)) is None or not data.numel():
+        fakes.give_up("The lengths of a packed sequence are not known.")
     if name in _RECURRENT:
-        _check_steps(len(data), lengths, twins)
+        _check_steps(len(data), lengths, fakes)
         with for_real():  # torch picks its kernel by the first step and the last
             ends = lengths[:: max(len(lengths) - 1, 1)].contiguous()
             rows = int(ends.sum())
@@ -39,13 +39,13 @@ def call(function: Any, name: str, arguments: Any, twins: Twins) -> Any:
         layout, sizes = function(featureless, lengths, *others)
     element = data[(0,) * axes]
     if name == _PAD and others[0]:  # batch_first transposes the result
-        return _filled(element, layout.shape[::-1]).transpose(0, 1), twins.of(sizes)
-    return _filled(element, layout.shape), twins.of(sizes)
+        return _filled(element, layout.shape[::-1]).transpose(0, 1), fakes.of(sizes)
+    return _filled(element, layout.shape), fakes.of(sizes)
 
 
-def _check_steps(rows: int, sizes: torch.Tensor, twins: Twins) -> None:
+def _check_steps(rows: int, sizes: torch.Tensor, fakes: FakeTensors) -> None:
     """Packing takes a length that is too long. A layer then fails where the rows run out."""
-    with twins.refusing("one of the lengths is more than the steps of the batch that was packed."):
+    with fakes.refusing("one of the lengths is more than the steps of the batch that was packed."):
         ends = sizes.cumsum(0)
         for step in (ends > rows).nonzero()[:1]:
             size = int(sizes[step])

@@ -8,11 +8,11 @@ from msgspec import Struct
 from arraylens.core.overlap import Region
 from arraylens.core.path import Step
 
-Link = tuple[Step | None, object]
+Referent = tuple[Step | None, object]
 """A value that another keeps alive, with the step that leads to it if Python can spell one."""
 
-Referents = Mapping[type, Callable[[Any], Iterable[Link]]]
-"""By class, what lists the links of a value."""
+ReferentTable = Mapping[type, Callable[[Any], Iterable[Referent]]]
+"""By class, what lists the referents of a value."""
 
 MAPPED = "mapped"
 """Stands for the device of bytes that are in a mapped file, and so are no RAM."""
@@ -21,7 +21,7 @@ GRAPH = Step("attribute", "grad_fn")
 """The step from a tensor to the autograd graph that made it."""
 
 
-class Extent(NamedTuple):
+class Allocation(NamedTuple):
     """One whole allocation that a value keeps alive.
 
     The role is `gradient` for a tensor's `.grad`, and `file` for a memory map, which is no RAM.
@@ -33,15 +33,15 @@ class Extent(NamedTuple):
     role: Literal["data", "gradient", "file"] = "data"
 
 
-class Piece(Struct, gc=False):
+class AllocationView(Struct, gc=False):
     """What a value, or with a `step` one of its columns, keeps in one allocation.
 
-    `region` is where the elements lie, if that is known. Two pieces with the same `copies_with`
+    `region` is where the elements lie, if that is known. Two views with the same `copies_with`
     and different `writer`s are copy-on-write: a write to one is never seen in the other.
-    Unless `whole`, the extent is borrowed from an owner that cannot be seen, and may be a part.
+    Unless `whole`, the allocation is borrowed from an owner that cannot be seen, and may be a part.
     """
 
-    extent: Extent
+    allocation: Allocation
     region: Region | None = None
     step: Step | None = None
     copies_with: object = None
@@ -70,11 +70,11 @@ class Pool(NamedTuple):
     trim: str
 
 
-def bytes_by_device(extents: Iterable[Extent]) -> dict[str, int]:
+def bytes_by_device(allocations: Iterable[Allocation]) -> dict[str, int]:
     """The size of the union of the ranges on each device."""
     totals: dict[str, int] = {}
     current, covered_to = "", 0
-    for device, address, nbytes, _ in sorted(extents):
+    for device, address, nbytes, _ in sorted(allocations):
         if device != current:
             current, covered_to, totals[device] = device, address, 0
         end = address + nbytes
@@ -84,6 +84,6 @@ def bytes_by_device(extents: Iterable[Extent]) -> dict[str, int]:
     return totals
 
 
-def held_bytes(extents: Iterable[Extent]) -> int:
+def held_bytes(allocations: Iterable[Allocation]) -> int:
     """What a value's own data keeps alive on all devices, gradients apart."""
-    return sum(bytes_by_device(e for e in extents if e.role != "gradient").values())
+    return sum(bytes_by_device(e for e in allocations if e.role != "gradient").values())
