@@ -275,7 +275,7 @@ export interface SavedPage {
   versions: (Heading | Text | Code | Facts | Table)[];
 }
 /**
- * What an open row shows, and the positions in `values` of its members.
+ * An open row's details, and the positions in `values` of its members.
  */
 export interface SavedValue {
   details: Details;
@@ -440,7 +440,7 @@ export interface DescribeMembersParams {
   count: number;
 }
 /**
- * Some of a value's members.
+ * One page of a value's members.
  */
 export interface Page {
   rows: Row[];
@@ -472,7 +472,7 @@ export interface Declarations {
   forms: Declaration[];
 }
 /**
- * `code` is an expression or a statement in one `form`, and `imports` are what it needs.
+ * A value's dtype and shape as `code` in one `form`, with the `imports` that it needs.
  */
 export interface Declaration {
   form: string;
@@ -489,14 +489,14 @@ export interface ValuesStatisticsParams {
 /**
  * An array's profile, or those of a frame's first columns.
  *
- * `flaw` is the index of the first NaN, or else of the first inf.
+ * `first_non_finite` is the index of the first NaN, or else of the first inf.
  */
 export interface Overview {
   profiles: Profile[];
   by_column: boolean;
   notes: (Heading | Text | Code | Facts | Table)[];
-  flaw: (number | string)[] | null;
-  flaw_label: string;
+  first_non_finite: (number | string)[] | null;
+  first_label: string;
 }
 /**
  * One array's statistics, laid out. `ends` label the bars. `span` is the range as floats.
@@ -504,7 +504,7 @@ export interface Overview {
 export interface Profile {
   name: string;
   dtype: string;
-  flaws: string;
+  non_finite: string;
   blocks: (Heading | Text | Code | Facts | Table)[];
   bars?: Bar[];
   ends?: string[];
@@ -526,7 +526,7 @@ export interface ValuesOutlineParams {
   path: string;
 }
 /**
- * What a grid of a value would be like. `shape` is None if there can be no grid.
+ * The shape and kind of a value's grid. `shape` is None if there can be no grid.
  */
 export interface Outline {
   shape: (number | string)[] | null;
@@ -586,7 +586,7 @@ export interface ValuesFindNansMethod {
 }
 export interface ValuesFindNansParams {}
 /**
- * What Find NaNs found, and what it left unread.
+ * The result of Find NaNs: the values that have some, and notes on those left unread.
  */
 export interface Hits {
   title: string;
@@ -613,7 +613,7 @@ export interface MemoryNoteParams {
   path: string;
 }
 /**
- * What an open row says: `blocks` on sharing, and `freeing` on what letting go gives back.
+ * An open row's note on memory: `blocks` on sharing, and `freeing` on what letting go frees.
  *
  * That is `large` if it is worth showing unasked.
  */
@@ -661,7 +661,7 @@ export interface ConvertSuggestParams {
   read?: boolean;
 }
 /**
- * `unread` is whether reading the values would say more.
+ * The Convert tab's conversions. `unread` is whether reading the values would say more.
  */
 export interface Suggestions {
   items: Suggestion[];
@@ -696,7 +696,7 @@ export interface ConvertSavingsParams {
   read?: boolean;
 }
 /**
- * `unread` is whether reading the values might show more.
+ * Ways to make a value smaller. `unread` is whether reading the values might show more.
  */
 export interface Savings {
   findings: Finding[];
@@ -711,7 +711,7 @@ export interface ReportRenderParams {
   scope: Scope;
 }
 /**
- * What the user asked a report to hold.
+ * The options with which a report was taken.
  *
  * `names` are variables or paths; without them it is the whole namespace, and `everything` keeps
  * its modules, functions and classes. Only `values` and `statistics` let contents in.
@@ -797,7 +797,7 @@ export interface Operators {
   problem?: string | null;
 }
 /**
- * What one operator gives, in a word or two, and in full.
+ * One operator's outcome, in a word or two and in full.
  */
 export interface OperatorRow {
   op: string;
@@ -825,7 +825,7 @@ export interface Libraries {
   more: string[];
 }
 /**
- * What one library would give.
+ * One library's outcome.
  */
 export interface LibraryRow {
   library: string;

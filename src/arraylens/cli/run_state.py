@@ -42,12 +42,12 @@ class Stop(Record, frozen=True):
 
     @property
     def sentence(self) -> str:
-        """What the report says."""
+        """The sentence that a report gives for a run that stopped early."""
         return f"{self.place.capitalize()} {self.event}.{self._state}"
 
     @property
     def line(self) -> str:
-        """What the terminal says."""
+        """The line that the terminal shows for a run that stopped early."""
         code, message = (text.strip().partition("\n")[0] for text in (self.code, self.message))
         place = f"{self.place} ({clip(code, 50)})" if code else self.place
         return f"{place} {self.event}{f': {clip(message, 300)}' if message else '.'}{self._state}"
@@ -156,7 +156,7 @@ class RunState:
         self._put("notes.json", json.dumps(notes.to_dict()).encode())  # `json` takes surrogates
 
     def _put(self, name: str, data: bytes) -> None:
-        """In one step, since the process may be killed at any moment."""
+        """Write a file atomically, since the process may be killed at any moment."""
         draft = Path(self.folder, "draft")
         draft.write_bytes(data)
         draft.replace(draft.with_name(name))

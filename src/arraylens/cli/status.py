@@ -8,7 +8,10 @@ from arraylens.core.text import clip
 
 
 class StatusLine:
-    """It goes away at the first output, and is not drawn over a line that is unfinished."""
+    """A terminal's line of progress.
+
+    It goes away at the first output, and is not drawn over a line that is unfinished.
+    """
 
     def __init__(self) -> None:
         self._write, self._flush = sys.stderr.write, sys.stderr.flush

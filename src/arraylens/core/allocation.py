@@ -34,7 +34,7 @@ class Allocation(NamedTuple):
 
 
 class AllocationView(Struct, gc=False):
-    """What a value, or with a `step` one of its columns, keeps in one allocation.
+    """The part of one allocation that a value uses, or with `step`, that one of its columns uses.
 
     `region` is where the elements lie, if that is known. Two views with the same `copies_with`
     and different `writer`s are copy-on-write: a write to one is never seen in the other.
@@ -85,5 +85,5 @@ def bytes_by_device(allocations: Iterable[Allocation]) -> dict[str, int]:
 
 
 def held_bytes(allocations: Iterable[Allocation]) -> int:
-    """What a value's own data keeps alive on all devices, gradients apart."""
+    """The bytes that a value's own data keeps alive on all devices, without its gradient."""
     return sum(bytes_by_device(e for e in allocations if e.role != "gradient").values())

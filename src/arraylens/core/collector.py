@@ -7,7 +7,10 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def collector_paused() -> Iterator[None]:
-    """Each full collection reads all of the user's objects, and can take 0.2 s."""
+    """Turn the cycle collector off for a while.
+
+    Each full collection reads all of the user's objects, and can take 0.2 s.
+    """
     enabled = gc.isenabled()
     gc.disable()
     try:

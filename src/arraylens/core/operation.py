@@ -20,7 +20,7 @@ class Raised(Record, frozen=True):
 
 
 class Argument(Record, frozen=True):
-    """What an operation was applied to.
+    """An argument of an explained operation.
 
     An operand has a `descriptor`, and `step` is the position of the step that made it, if one did.
     `literal` is the Python for a known constant. A list of operands has `items`.

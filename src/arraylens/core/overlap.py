@@ -12,7 +12,7 @@ MAX_TRIALS = 2000
 
 
 class Region(Struct, gc=False):
-    """Where a view's elements lie. `address` is that of the first element."""
+    """The addresses of a strided view's elements. `address` is that of the first."""
 
     address: int
     shape: tuple[int, ...]

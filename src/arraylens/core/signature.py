@@ -99,7 +99,7 @@ def _holds_arrays(annotation: Annotation) -> bool:
 
 
 def text_of(annotation: Annotation) -> str:
-    """Such as `Tensor float32[batch, 3] | None`."""
+    """An annotation as text, such as `Tensor float32[batch, 3] | None`."""
     return clip(" | ".join(dict.fromkeys(hint.text for hint in annotation)), 300)
 
 

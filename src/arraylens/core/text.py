@@ -41,7 +41,7 @@ def count_text(count: int, noun: str) -> str:
 
 
 def phrase(parts: Iterable[str], count: int = 0, last: str = " and ") -> str:
-    """Such as `a, b and c`, without repeats. Of many, or of `count`, a few and how many more."""
+    """Join names as in `a, b and c`, without repeats. Of many, or of `count`, name only a few."""
     names = list(dict.fromkeys(parts))
     total = max(len(names), count)
     if total > min(len(names), _NAMED + 1):  # never "1 more" in place of a name

@@ -16,13 +16,13 @@ FEATURES = ("describe", "values", "memory", "convert", "report", "explain", "err
 
 
 def modes_of(feature: str) -> tuple[Mode, ...]:
-    """What a feature adds to `%describe`."""
+    """The modes that a feature adds to `%describe`."""
     module = _module(feature, "magic")
     return tuple(module.MODES) if module else ()
 
 
 def handlers_of(feature: str) -> dict[str, Handler]:
-    """What a panel may call of a feature, by the name `<feature>.<function>`."""
+    """A feature's panel calls, by the name `<feature>.<function>`."""
     module = _module(feature, "panel") if feature in FEATURES else None
     return {f"{feature}.{one.__name__}": one for one in module.HANDLERS} if module else {}
 

@@ -15,7 +15,7 @@ from arraylens.shell.namespace import variables_in
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    """What a handler may look at. `namespace` is live, and has hidden names too."""
+    """The namespace and history that a handler may read. `namespace` has hidden names too."""
 
     namespace: Mapping[str, object]
     history: History

@@ -2,6 +2,7 @@
 
 import ast
 import collections
+import re
 import warnings
 
 import numpy as np
@@ -96,7 +97,11 @@ class Tally:
             self.unknown[found.unknown] += 1
             return
         operands = {name: describe(namespace[name]) for name in "xyz" if name in namespace}
-        if problem := disagreement(found, run_in or namespace):
+        problem = disagreement(found, run_in or namespace)
+        # A device that is not asked may raise another class of error than the CPU does.
+        from_cpu = any("has the kernels that the CPU has" in text for text in found.assumes)
+        is_class = from_cpu and re.fullmatch(r"\w+Error, not \w+Error", problem or "")
+        if problem and not is_class:
             layouts = {
                 name: (str(d.dtype), d.shape, d.strides, d.library) for name, d in operands.items()
             }

@@ -41,7 +41,8 @@ export function Elements({ path, outline, overview, look, onLook, onWiden }: Pro
 
   const first = overview?.first_non_finite?.map(Number) ?? [];
   const canJump =
-    overview?.first_non_finite?.length === shape.length && first.every((at, i) => at < (shape[i] ?? 0));
+    overview?.first_non_finite?.length === shape.length &&
+    first.every((at, i) => at < (shape[i] ?? 0));
   const jump = () => {
     onPlane({ ...plane, index: first });
     if (mode === "image") onLook({ mode: "plain" });

@@ -115,7 +115,7 @@ class DType(BaseDType, frozen=True):
 
     @property
     def description(self) -> str:
-        """What it is, in a few words."""
+        """The dtype in a few words."""
         return words.describe(self)
 
     @property

@@ -26,7 +26,7 @@ _UNITS = {
 
 
 def describe(dtype: BaseDType) -> str:
-    """Such as `16-bit float with 8 exponent and 7 fraction bits`."""
+    """A dtype in words, such as `16-bit float with 8 exponent and 7 fraction bits`."""
     order = f", {dtype.byteorder}-endian" if dtype.byteorder else ""
     return _plain(dtype) + order + (", or missing" if dtype.nullable else "")
 

@@ -24,7 +24,7 @@ _DEVICE = re.compile(r"([a-z]+)(?::\d{1,3})?")
 
 
 class Request(NamedTuple):
-    """What the result should be. None leaves a thing as it is, or as `like` has it.
+    """A request for conversions. None leaves a thing as it is, or as `like` has it.
 
     Unless it `encodes`, text and times get no codes in their place.
     """

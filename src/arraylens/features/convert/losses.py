@@ -31,7 +31,7 @@ from arraylens.libraries.numpy.convert import joined
 
 @dataclass(slots=True)
 class Loss:
-    """What one dtype does to the values. The counts are of the first column that it changes."""
+    """The values that one dtype would change. The counts are of the first column that has any."""
 
     dtype: DType
     changed: int = 0
@@ -121,7 +121,7 @@ def finding_nan(subject: Subject) -> Job[bool]:
 
 
 def checking(subject: Subject, dtypes: Iterable[DType]) -> Job[dict[DType, Loss]]:
-    """What each of some dtypes would do to the values, in one pass."""
+    """Find the values that each of some dtypes would change, in one pass."""
     losses = {dtype: Loss(dtype) for dtype in dtypes}
     for part in subject.parts():
         # Only the first column that changes needs its first value found.

@@ -65,7 +65,7 @@ class ConvertedMember(NamedTuple):
 
     @property
     def best(self) -> Conversion | None:
-        """The first of its most exact conversions, short of splitting a frame or boxing a list."""
+        """The member's most exact conversion, short of splitting a frame or boxing a list."""
         if self.offer is None:
             return None
         split = [self.offer.split] if self.offer.split and self.descriptor.kind != "frame" else []
@@ -79,7 +79,7 @@ class ConvertedMember(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Its name in a sentence."""
+        """The member's name in a sentence."""
         return self.step.label if type(self.step.key) is int else repr(self.step.label)
 
 
@@ -101,7 +101,7 @@ def parts_of(whole: Container) -> Job[list[ConvertedMember]]:
 def converting(
     whole: Container, step: Step, member: object, name: str, number: int, count: int
 ) -> Job[ConvertedMember]:
-    """One of `count` members, with its conversions."""
+    """Convert one member of a container that has `count` of them."""
     part = ConvertedMember(step, member, name, row_for(member, "x"))
     if part.descriptor.kind not in _CONVERTED:
         return part
@@ -289,6 +289,6 @@ def _merged(imports: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
 
 
 def _fetches(parts: list[Conversion]) -> list[str]:
-    """What a part says about computing or loading, which holds for the whole too."""
+    """The parts' notes about computing or loading, which hold for their container too."""
     said = " ".join(note for part in parts for note in part.notes)
     return [sentence for sentence in (COMPUTES, LOADS) if sentence in said]

@@ -60,7 +60,7 @@ class Suggestion(Record, frozen=True):
 
 
 class Suggestions(Record, frozen=True):
-    """`unread` is whether reading the values would say more."""
+    """The Convert tab's conversions. `unread` is whether reading the values would say more."""
 
     items: tuple[Suggestion, ...]
     reason: str | None
@@ -69,14 +69,14 @@ class Suggestions(Record, frozen=True):
 
 
 class Savings(Record, frozen=True):
-    """`unread` is whether reading the values might show more."""
+    """Ways to make a value smaller. `unread` is whether reading the values might show more."""
 
     findings: tuple[Finding, ...]
     unread: bool
 
 
 def destinations(context: Context, path: str) -> Destinations:
-    """Where the value at a path can go. NumPy comes first, or torch for its arrays and frames."""
+    """The libraries to convert to. NumPy comes first, or torch for arrays and frames."""
     descriptor = row_for(context.value(path), path)
     if descriptor.kind == "mapping":  # its first array stands for them all
         descriptor = next(filter(_has_elements, _members(context.value(path))), descriptor)
@@ -158,7 +158,7 @@ def _suggestion(conversion: Conversion, pitfall: Pitfall | None) -> Suggestion:
 
 
 def savings(context: Context, path: str, read: bool = False) -> Job[Savings]:
-    """What would make the value at a path smaller or quicker."""
+    """Advice that would make the value at a path smaller or quicker."""
     value = context.value(path)
     descriptor = row_for(value, path)
     findings = layout_advice(value, descriptor, path)

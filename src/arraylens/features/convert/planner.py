@@ -37,7 +37,7 @@ class Route(NamedTuple):
 
     @property
     def copied_bytes(self) -> int | None:
-        """What the copies amount to, if each one's size is known. Python lists do not count."""
+        """The bytes of all the copies, if each one's size is known. Python lists do not count."""
         if not self.copies:
             return None if self.copies is None else 0
         copied = (step.state for step in self.steps if step.copies)
@@ -46,7 +46,7 @@ class Route(NamedTuple):
 
     @property
     def outcome(self) -> object:
-        """What sets a result apart from another, for someone who chooses between them."""
+        """The key that tells a route's result from another's, for someone who must choose."""
         state, losses = self.state, tuple(step.loses for step in self.steps if step.loses)
         return state.holder, state.dtypes, state.has("missing"), frozenset(losses)
 
@@ -103,7 +103,7 @@ def _steps(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
 
 
 def _naming_once(step: ConversionStep) -> ConversionStep:
-    """The same step, for a value that would be computed each time that it is named."""
+    """Rewrite a step to name its value once, since a lazy one is computed each time it is named."""
     if step.code.count("$x") == 1:
         return step
     return step._replace(code=f"(lambda whole: {step.code.replace('$x', 'whole')})($x)")

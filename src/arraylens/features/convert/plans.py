@@ -88,7 +88,7 @@ class Plan:
         return bool((self.state.inner or self.state).kinds & {*INEXACT_KINDS})
 
     def verdict(self, route: Route) -> Verdict:
-        """What a route does to the values."""
+        """Judge whether every value survives a route."""
         sure = [step.loses for step in route.steps if step.loses]
         unsure = [step.may_lose for step in route.steps if step.may_lose]
         read = [self.losses[dtype] for dtype in route.casts if dtype in self.losses]

@@ -54,7 +54,7 @@ class Pitfall(Record, frozen=True):
 
     @property
     def message(self) -> str:
-        """Both, as a sentence."""
+        """The code and its problem, as a sentence."""
         return f"{self.code} {self.problem}."
 
 

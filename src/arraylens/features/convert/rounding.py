@@ -50,7 +50,7 @@ def _reals(data: Any, limits: Format) -> tuple[Mask, bool]:
 
 
 def _long_doubles(data: Any, limits: Format) -> tuple[Mask, bool]:
-    """The same for long doubles, whose ends no Python float holds."""
+    """`_reals` for long doubles, whose least and greatest values no Python float holds."""
     if limits.exponent_bits and limits.precision > np.finfo(data.dtype).nmant:
         return False, False
     outside, off = _outside(data, limits), off_grid(data, grid_of(limits)) & (data == data)

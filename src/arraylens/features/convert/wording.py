@@ -91,7 +91,7 @@ def _sharing(plan: Plan, route: Route, name: str) -> tuple[bool | None, str]:
 
 
 def pitfall_of(plan: Plan, writer: Writer) -> Pitfall | None:
-    """What the obvious line would have done to these values."""
+    """The line that people would try first, if it goes wrong on these values."""
     pitfall = known_pitfall(plan.state, plan.goal)
     if pitfall is None:
         return None

@@ -12,7 +12,7 @@ from arraylens.core.text import tuple_text
 
 
 class Declaration(Record, frozen=True):
-    """`code` is an expression or a statement in one `form`, and `imports` are what it needs."""
+    """A value's dtype and shape as `code` in one `form`, with the `imports` that it needs."""
 
     form: str
     code: str
@@ -55,7 +55,7 @@ _PRINTED = ("numpy", "scipy", "cupy", "dask", "xarray", "pandas", "jax", "pyarro
 
 
 def declarations(value: Descriptor, name: str) -> tuple[Declaration, ...]:
-    """Each form that can say truly what the value called `name` is."""
+    """The declarations of the value called `name`, in each form that can express it."""
     if value.shape is None or value.kind not in ("array", "series", "index", "frame"):
         return ()
     return tuple(filter(None, (write(value, name) for write in _WRITERS)))
@@ -152,7 +152,7 @@ _WRITERS: tuple[Callable[[Descriptor, str], Declaration | None], ...] = (
 
 
 def listing(declarations: Iterable[Declaration]) -> Iterator[Block]:
-    """Each form's name, and its code."""
+    """Lay out declarations: each form's name, and its code."""
     for declaration in declarations:
         yield from (
             Text(declaration.form, "muted"),

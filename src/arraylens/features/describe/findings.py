@@ -81,7 +81,7 @@ def _splits(model: Descriptor) -> Iterator[tuple[str, str, str]]:
 
 
 def flattening(value: object, descriptor: Descriptor, name: str) -> Finding | None:
-    """What flattening costs, when it cannot give a view."""
+    """The finding that flattening a value copies it, if it cannot give a view."""
     fix = advised(adapter_for(type(value)).advice, "contiguous", descriptor, name)
     if not fix or descriptor.strides is None or descriptor.lengths is None or not descriptor.nbytes:
         return None

@@ -61,7 +61,7 @@ def tables(value: Descriptor) -> Iterator[Block]:
 
 
 def findings(findings: Iterable[Finding]) -> Iterator[Block]:
-    """Each finding's sentence, and under it its code."""
+    """Lay out findings: each one's sentence, and under it its code."""
     for finding in findings:
         yield Text(finding.message, "warning")
         if finding.fix:

@@ -57,7 +57,7 @@ def card_of(value: object, target: str) -> Iterator[Block]:
 
 
 def _members(value: object, path: str, names: Names, everything: bool) -> Iterator[Block]:
-    """The first members or, unless `everything`, the first arrays and lists of numbers."""
+    """A table of a value's first members or, unless `everything`, of those that hold numbers."""
     page = paths.children(value, 0, MAX_MEMBERS_SHOWN if everything else MAX_MEMBERS_SEARCHED)
     shown = ((step.code(path), child) for step, child in names.children(value, page))
     rows = [(inner, redact.descriptor(row_for(child, inner), names)) for inner, child in shown]

@@ -21,7 +21,7 @@ MAX_PAGE = 200
 
 
 class Page(Record, frozen=True):
-    """Some of a value's members."""
+    """One page of a value's members."""
 
     rows: tuple[Row, ...]
 

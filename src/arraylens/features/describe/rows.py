@@ -45,7 +45,7 @@ def row(label: str, path: str, descriptor: Descriptor, *, in_frame: bool = False
 def details_of(
     label: str, path: str, descriptor: Descriptor, members: int, *, in_frame: bool = False
 ) -> Details:
-    """What an open row shows, as far as the descriptor alone can tell."""
+    """An open row's details, as far as the descriptor alone can tell."""
     strides, unit = summary.strides(descriptor) or ((), "bytes")
     blocks = (Facts(tuple(facts(descriptor))), *tables(descriptor))
     return Details(row(label, path, descriptor, in_frame=in_frame), blocks, members, strides, unit)

@@ -44,7 +44,7 @@ def summary(value: Descriptor, *, in_frame: bool = False) -> str:
 
 
 def tags(value: Descriptor) -> tuple[str, ...]:
-    """What is unusual about a value, in a word or two each."""
+    """A row's tags: the unusual things about a value, in a word or two each."""
     found = (
         value.order not in (None, "C") and str(value.order).replace("_", " "),
         value.writeable is False and "read-only",
@@ -69,7 +69,7 @@ def size(value: Descriptor) -> str:
 
 
 def devices(held: Held) -> tuple[str, ...]:
-    """What a namespace holds on each device, such as `cpu 95 MiB`."""
+    """The footer's text for each device, such as `cpu 95 MiB`."""
     places = held.nbytes | ({MAPPED: held.mapped} if held.mapped else {})
     return tuple(
         f"{place} {'≥ ' * (place in held.sampled)}{bytes_text(nbytes)}"

@@ -14,7 +14,7 @@ _Position = tuple[int, int]
 
 
 class Site(NamedTuple):
-    """What one frame was doing. `statement` is the simple statement around `source`, if any."""
+    """The operation that one frame was running. `statement` is the simple statement around it."""
 
     source: str
     statement: str

@@ -19,7 +19,7 @@ _CODE_AFTER = (" object", " not implemented")
 
 
 def diagnosis(diagnosis: Diagnosis, namespace: Mapping[str, object]) -> Diagnosis:
-    """The same for a real error, whose message may quote any cell."""
+    """A diagnosis that quotes no variable's contents. A real error's message may quote any cell."""
     secrets = Secrets(diagnosis.code)
     secrets.add_operands(namespace)
     error = replace(diagnosis.error, message=_unquoted(diagnosis.error.message, diagnosis.code))

@@ -8,7 +8,7 @@ from arraylens.shell.namespace import Namespace, namespace_or_default
 
 
 def explain(source: str, namespace: Namespace | None = None, *, trace: bool = True) -> Explanation:
-    """What an expression or an in-place statement would give, and why, without running it.
+    """Predict what an expression or an in-place statement would give, without running it.
 
     The result has a `result`, or an `error`, or the reason that it is `unknown`. Source that
     cannot be read, or that uses a name that does not exist, raises ValueError. A call to a model

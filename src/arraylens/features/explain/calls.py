@@ -15,7 +15,7 @@ _UFUNC_METHODS = ("reduce", "accumulate", "outer")
 
 
 class Callee(NamedTuple):
-    """What is called: a value, or with `method`, that method of the value."""
+    """The target of a call: a value, or with `method`, that method of the value."""
 
     source: str
     term: Term
@@ -23,7 +23,7 @@ class Callee(NamedTuple):
 
 
 def callee_of(source: str, base: Term, name: str) -> Callee:
-    """What `base.name(...)` calls."""
+    """The target of the call `base.name(...)`."""
     if base.value is MISSING or base.built or terms.is_array(base):
         # Python finds that a method is missing before it evaluates the arguments.
         if base.library or base.cls in (list, tuple):

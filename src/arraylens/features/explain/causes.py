@@ -34,7 +34,7 @@ def _shaped(term: Term) -> str:
 
 
 def cause_of(call: Call, refusal: WouldRaiseError) -> str | None:
-    """What about the operands an error comes from, with their real shapes."""
+    """The sentence that traces an error to the operands, with their real shapes."""
     if refusal.cause or (call.note and not call.hazards):
         return refusal.cause or call.note
     arrays = [term for term in call.operands if not term.is_python or term.shape]
@@ -52,7 +52,7 @@ def cause_of(call: Call, refusal: WouldRaiseError) -> str | None:
 
 
 def evident_cause(arrays: list[Term], message: str) -> str:
-    """What sets the operands apart, for an operation of which nothing else is known."""
+    """A sentence on how the operands differ, for an operation of which nothing else is known."""
     if place := _place_cause(arrays):
         return place
     first, typed = arrays[0], [term for term in arrays if term.descriptor.kind != "frame"]
@@ -111,8 +111,8 @@ def _place_cause(arrays: list[Term]) -> str | None:
         t for t in arrays if t.descriptor.kind != "scalar" and not t.is_python and not t.is_index
     ]
     for a, b in itertools.pairwise(placed):
-        if len({a.descriptor.device, b.descriptor.device} - {None}) > 1:
-            return f"{name_of(a)} is on {a.descriptor.device}, but {name_of(b)} is on {b.descriptor.device}."
+        if len({a.device, b.device} - {None}) > 1:
+            return f"{name_of(a)} is on {a.device}, but {name_of(b)} is on {b.device}."
         if a.library != b.library and not {a.library, b.library} & {"pandas", "polars", "jax"}:
             ours, theirs = library_name(a.library), library_name(b.library)
             return f"{name_of(a)} is from {ours}, but {name_of(b)} is from {theirs}."

@@ -59,18 +59,18 @@ def _usually_views(call: Call) -> bool:
 def _mixtures(call: Call) -> Iterator[Hazard]:
     arrays = [term for term in call.arrays if term.descriptor.kind != "scalar"]
     for a, b in itertools.pairwise(arrays):
-        if a.library == b.library and a.descriptor.device == b.descriptor.device:
+        if a.library == b.library and a.device == b.device:
             continue
         libraries = {a.library, b.library}
         if len(libraries) > 1 and libraries not in _AT_HOME:
             pair = " and ".join(f"{name_of(t)} is from {library_name(t.library)}" for t in (a, b))
             yield "mixed-libraries", f"{pair}, so the outcome hangs on whose rules apply."
             return
-        devices = {t.descriptor.device for t in (a, b) if t.shape or t.descriptor.device != "cpu"}
+        devices = {t.device for t in (a, b) if t.shape or t.device != "cpu"}
         if len(devices - {None}) > 1:
             yield (
                 "mixed-devices",
-                f"{name_of(a)} is on {a.descriptor.device} and {name_of(b)} on {b.descriptor.device}.",
+                f"{name_of(a)} is on {a.device} and {name_of(b)} on {b.device}.",
             )
             return
 

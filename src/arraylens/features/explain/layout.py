@@ -16,7 +16,7 @@ MAX_LAYERS = 400
 
 
 def brief(value: Descriptor, tags: bool = True) -> str:
-    """What a value is, without its size: such as `float32[2, 3]  cuda:0  permuted`."""
+    """A value in a few words, without its size: such as `float32[2, 3]  cuda:0  permuted`."""
     what = value.preview or summary.summary(as_declared(value))
     if value.kind == "scalar":
         what = (
@@ -91,7 +91,7 @@ def error_text(error: Raised) -> Text:
 
 
 def fix_blocks(fixes: Iterable[Finding]) -> Iterator[Block]:
-    """Each fix's sentence, and under it its code."""
+    """Lay out fixes: each one's sentence, and under it its code."""
     for fix in fixes:
         yield from (Text(fix.message), Code(fix.fix or ""))
 
@@ -127,7 +127,7 @@ def verdict(explanation: Explanation) -> Iterator[Block]:
 
 
 def card(explanation: Explanation) -> Iterator[Block]:
-    """Each step, and then the verdict."""
+    """An explanation's card: each step, and then the verdict."""
     for step in explanation.steps:
         yield from step_card(step)
     last = explanation.steps[-1] if explanation.steps else None

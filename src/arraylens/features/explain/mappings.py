@@ -41,7 +41,7 @@ def entries_of(term: Term) -> dict[str, Term] | None:
 
 
 def spread(term: Term) -> dict[str, Term]:
-    """What `**term` gives."""
+    """The keyword arguments that `**term` gives."""
     if (entries := entries_of(term)) is None:
         raise UnpredictableError(f"{term.source} is not a dict, so it is not unpacked.")
     return entries

@@ -217,8 +217,8 @@ def _native(name: str) -> Any:
     def read(term: Term) -> Any:
         if term.value is not MISSING:
             return getattr(term.value, name)
-        if name == "device" and term.descriptor.device != "cpu":
-            raise UnpredictableError(f"The device of {term.source} is {term.descriptor.device}.")
+        if name == "device" and term.device != "cpu":
+            raise UnpredictableError(f"The device of {term.source} is {term.device}.")
         with terms.support_of(term).quiet():
             return getattr(make(term, (0,) * len(term.shape), None), name)
 

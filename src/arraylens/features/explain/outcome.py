@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
 
 
 def walk(source: str, namespace: Mapping[str, object], trace: bool = False) -> Outcome:
-    """What the source would do. Raises InputError if it cannot be read."""
+    """Predict the outcome of some source. Raises InputError if it cannot be read."""
     evaluation = Evaluation(source, namespace, trace)
     try:
         with ignoring_warnings():

@@ -46,7 +46,7 @@ def _argument(literal: Callable[[str], str | None], rules: Rules, given: Argumen
 
 
 def mistake(message: str, source: str, namespace: Mapping[str, object]) -> str:
-    """The same for the message about an expression that leads nowhere."""
+    """The message about an expression that cannot be read, without any variable's contents."""
     secrets = Secrets(source)
     secrets.add_operands(namespace)
     return secrets.replace(message)

@@ -85,7 +85,7 @@ def several(parts: list[Term], cls: type) -> Term:
 
 
 def typed_shape(descriptor: Descriptor) -> str:
-    """Such as `float32[2, 3]`."""
+    """A dtype and a shape as text, such as `float32[2, 3]`."""
     lengths = (str(n) if isinstance(n, int) else "?" for n in descriptor.shape or ())
     return f"{descriptor.dtype}[{', '.join(lengths)}]"
 
@@ -203,7 +203,10 @@ def _has_plain_layout(descriptor: Descriptor) -> bool:
 
 
 def _lay_out_view(result: Term, small: Descriptor, base: Term, tiny: Descriptor) -> None:
-    """Each stride of the small view is one of its base's, and so stands for a real one."""
+    """Give a view its real strides.
+
+    Each stride of the small view is one of its base's, and so stands for a real one.
+    """
     real, result.buffer = base.descriptor, buffer_of(base)
     shape, strides, offset = result.descriptor.lengths, None, None
     if result.descriptor.kind != "array":

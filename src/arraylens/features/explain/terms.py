@@ -137,7 +137,7 @@ def members_for(term: Term, members: Iterable[tuple[object, object]]) -> list[Te
 
 
 def buffer_of(term: Term) -> object:
-    """What terms that share memory have in common."""
+    """The key that terms which share memory have in common."""
     if term.buffer is None:
         buffers = support_of(term).buffers if term.value is not MISSING else None
         term.buffer = tuple(buffers(term.value)) if buffers else object()

@@ -10,7 +10,7 @@ from arraylens.shell.privacy.names import Names
 
 
 def memory(namespace: Namespace | None = None, *, values: bool = False) -> MemoryMap:
-    """Each allocation once, what holds it, and what deleting each holder would free.
+    """Map the memory: each allocation once, its holders, and what deleting each would free.
 
     It reads metadata alone. For the running shell's namespace, which is the default, the map also
     has the output cache and the saved traceback. A key that is data goes by its position, unless

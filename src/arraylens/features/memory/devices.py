@@ -12,7 +12,7 @@ from arraylens.libraries.registry import parts
 
 
 def devices(ledger: Ledger, shares: Mapping[Names, Sizes]) -> Iterator[DeviceMemory]:
-    """Each device that holds or has reserved something, by name."""
+    """The memory of each device that holds or has reserved some, by the device's name."""
     pools = _pools(ledger)
     for device in sorted({device for sizes in shares.values() for device in sizes} | {*pools}):
         parts = sorted(

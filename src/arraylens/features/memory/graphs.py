@@ -36,7 +36,7 @@ def detaching(arrays: Sequence[Found]) -> str | None:
 
 
 def _each_item(place: Place, detached: str) -> str:
-    """In place, so that every other name for the sequence lets go too."""
+    """Code that detaches a sequence's items in place, so that its other names let go too."""
     path = place.path
     if type(place.container) is list:
         return f"{path}[:] = [{detached} for t in {path}]"

@@ -11,7 +11,7 @@ STRIP_WIDTH = 16
 
 
 def account(memory: VariableMemory) -> Iterator[Block]:
-    """What one value shares, and what deleting it would free."""
+    """One value's card: the memory that it shares, and what deleting it would free."""
     yield Heading(memory.path)
     note = note_for(memory)
     nothing = Text("It shares no memory that the map knows.", "muted")

@@ -72,7 +72,7 @@ class MergedAllocation(Struct, gc=False):
 
 
 class Account(Struct, gc=False):
-    """What the walk learnt about a root that holds something.
+    """The facts that the walk learnt about a root that holds memory.
 
     A reference cycle keeps an array of a root `in_cycle` alive. `detach` is code that drops its
     autograd graphs. Something that the walk did not meet refers to a `referenced` one, though if
@@ -205,10 +205,10 @@ def _lent_bytes(root: Root) -> list[Entry]:
 
 
 def _merged(entries: list[Entry]) -> list[MergedAllocation]:
-    """Two libraries may know different parts of one allocation, so overlapping allocations join."""
+    """Merge allocations that overlap, since two libraries may know different parts of one."""
     merged_allocations: list[MergedAllocation] = []
     last = MergedAllocation("", 0, 0, [])
-    for entry in sorted(entries, key=attrgetter("piece.extent")):
+    for entry in sorted(entries, key=attrgetter("view.allocation")):
         device, address, nbytes, _ = entry.view.allocation
         if device != last.device or address >= last.address + last.nbytes:
             last = MergedAllocation(device, address, 0, [])

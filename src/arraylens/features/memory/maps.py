@@ -39,7 +39,7 @@ def memory_map(roots: Sequence[Root], names: Names, partial: bool = False) -> Jo
 def variable_memory(
     roots: Sequence[Root], path: str, value: object, names: Names, glance: bool = False
 ) -> Job[VariableMemory]:
-    """What the value at a path shares with the roots and, for a variable, what it would free.
+    """The memory that a value shares with the roots and, for a variable, that deleting it frees.
 
     A `glance` takes a bounded time, since it only samples long containers.
     """

@@ -105,7 +105,7 @@ class MemoryOverview(Record, frozen=True):
 
 
 class MemoryNote(Record, frozen=True):
-    """What an open row says: `blocks` on sharing, and `freeing` on what letting go gives back.
+    """An open row's note on memory: `blocks` on sharing, and `freeing` on what letting go frees.
 
     That is `large` if it is worth showing unasked.
     """
@@ -139,7 +139,7 @@ def _leading(lines: Iterable[T], matters: Callable[[T], bool], most: int) -> lis
 
 
 def note_for(memory: VariableMemory) -> MemoryNote:
-    """What a value shares, and what deleting it would free."""
+    """Lay out the memory that a value shares, and what deleting it would free."""
     sharing = tuple(words.sharing_text(*kind) for kind in memory.shares.items())
     if memory.mapped:
         mapped = f"{bytes_text(memory.mapped)} is mapped from a file, and not counted as RAM."

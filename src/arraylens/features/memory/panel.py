@@ -15,7 +15,7 @@ def overview(context: Context) -> Generator[float, None, MemoryOverview]:
 
 
 def note(context: Context, path: str) -> Generator[float, None, MemoryNote]:
-    """What the value at a path shares, and what deleting it would free.
+    """The note on the memory that the value at a path shares, and that deleting it would free.
 
     An open row asks again after each cell, so it takes only a glance.
     """

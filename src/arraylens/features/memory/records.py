@@ -71,7 +71,7 @@ class DeviceShare(Record, frozen=True):
 
 
 class DeviceMemory(Record, frozen=True):
-    """What the map found on a device, split by holder, beside the allocators' own figures.
+    """The memory found on one device, split by holder, beside the allocators' own figures.
 
     `unattributed` is allocated, but not in the map. `trim` is code that hands back what is
     reserved and not allocated. `total` is the size of the card.
@@ -95,7 +95,7 @@ class LazyValue(Record, frozen=True):
 
 
 class MemoryMap(Record, frozen=True):
-    """Each allocation once, the largest first. `files` are mapped, and count on no device."""
+    """The map: each allocation once, the largest first. `files` are mapped, and on no device."""
 
     buffers: tuple[Buffer, ...] = ()
     devices: tuple[DeviceMemory, ...] = ()
@@ -112,7 +112,7 @@ class MemoryMap(Record, frozen=True):
 
 
 class VariableMemory(Record, frozen=True):
-    """What one value shares, and with which paths. A whole variable also has its `holder`, its
+    """The memory that one value shares, by path. A whole variable also has its `holder`, its
     `graph` if it keeps one, and the `group` with which it frees the most. `mapped` are its
     bytes in files. The `partial` holders were too large to read whole."""
 

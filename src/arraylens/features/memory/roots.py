@@ -87,7 +87,7 @@ def _saved_error(shell: "InteractiveShell") -> Root:
 
 
 def _tracebacks(error: object) -> Iterator[TracebackType | None]:
-    """Those of an error, and of every error chained to it or grouped in it."""
+    """The tracebacks of an error, and of every error chained to it or grouped in it."""
     errors, seen = [error] if is_a(error, BaseException) else [], {id(error), id(None)}
     for each in errors:
         yield _traceback(each)

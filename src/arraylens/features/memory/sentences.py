@@ -49,7 +49,7 @@ def sharing_text(sharing: Sharing, paths: Sequence[str]) -> Text:
 
 
 def freeing_text(holder: Holder, at_least: bool = False) -> str:
-    """What letting go of a holder alone gives back; `at_least` that, if it was read in part."""
+    """The sentence on what letting go of one holder frees; `at_least` that, if read in part."""
     action = _ACTIONS[holder.kind].format(clip(holder.name, 60))
     if holder.freed:
         return f"{action} {_frees(holder, at_least)}."
@@ -64,7 +64,7 @@ def _frees(released: Holder | HolderGroup, at_least: bool) -> str:
 def advice(
     holder: Holder, group: HolderGroup | None = None, partial: Collection[str] = ()
 ) -> Iterator[Block]:
-    """What a holder frees alone and with its group, each with its code.
+    """Advice on what a holder frees alone and with its group, each with its code.
 
     The `partial` holders were not read whole.
     """
@@ -80,7 +80,7 @@ def advice(
 
 
 def partial_text(names: Sequence[str]) -> Text:
-    """That some variables were not read whole."""
+    """The sentence that says that some variables were not read whole."""
     return Text(
         f"Only part of {names_text(names)} was read, and the rest may hold it too.", "muted"
     )

@@ -49,8 +49,9 @@ def buffer_for(merged: MergedAllocation) -> Buffer:
 
 
 def _views(merged: MergedAllocation) -> Iterator[BufferView]:
-    """Each view is compared with the earlier one that reaches furthest, and with the last.
+    """The views of one buffer.
 
+    Each view is compared with the earlier one that reaches furthest, and with the last.
     The columns of one frame are not compared with each other.
     """
     base, placed = merged.address, []

@@ -38,7 +38,7 @@ def load_report(path: AnyPath) -> Report:
 
 
 def diff(a: Report | AnyPath, b: Report | AnyPath, *, ignore: str | Iterable[str] = ()) -> Diff:
-    """What changed from `a` to `b`, each a report or the path of one. False if nothing did.
+    """The changes from `a` to `b`, each a report or the path of one. False if there are none.
 
     ignore: any of added, removed, type, dtype, shape, layout, device, flags and memory.
     """

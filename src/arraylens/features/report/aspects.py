@@ -12,7 +12,7 @@ Reader = Callable[[Descriptor, Descriptor], Texts | None]
 
 
 def brief(value: Descriptor) -> str:
-    """What a value that came or went is."""
+    """The words for a value that was added or removed."""
     if value.kind == "scalar":
         return value.type_name
     return " ".join(filter(None, (value.type_name, _dtype_text(value), _shape_text(value))))
@@ -92,7 +92,10 @@ def _layout(a: Descriptor, b: Descriptor) -> Texts | None:
 
 
 def _placement(value: Descriptor) -> str:
-    """In elements, so that it does not follow the dtype. An axis of length 1 has no stride."""
+    """A value's strides and offset as text.
+
+    In elements, so that it does not follow the dtype. An axis of length 1 has no stride.
+    """
     itemsize = (value.dtype and value.dtype.itemsize) or 1
 
     def elements(nbytes: int) -> str:

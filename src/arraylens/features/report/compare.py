@@ -34,7 +34,7 @@ def kinds(named: str | Iterable[str]) -> frozenset[str]:
 
 
 def compare(before: Report, after: Report, ignored: frozenset[str]) -> Diff:
-    """What changed. To ignore a kind is also to ignore the change in memory that it causes."""
+    """Compare two reports. Ignoring a kind also ignores the change in memory that it causes."""
     old, new = before.variables, after.variables
     only_arrays = before.scope.values != after.scope.values
     found = {}

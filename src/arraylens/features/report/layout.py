@@ -60,7 +60,7 @@ def versions(report: Report) -> Facts:
 
 
 def warnings(report: Report) -> Iterator[Block]:
-    """What a reader must know before trusting the report."""
+    """The warnings that a reader must see before trusting the report."""
     if report.failure:
         yield Text(f"The run stopped early. {report.failure}", "error")
 

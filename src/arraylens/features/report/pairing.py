@@ -53,7 +53,7 @@ def paired(before: Members, after: Members, path: str, in_order: bool) -> tuple[
 
 
 def _outline(member: Member) -> object:
-    """What members have in common if they are alike in all but their keys."""
+    """The key that members have in common if they are alike in all but their own keys."""
     value = member.descriptor
     dtypes = sorted(
         (total.dtype.kind, total.dtype.itemsize or 0, total.count) for total in value.totals

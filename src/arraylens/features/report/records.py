@@ -50,7 +50,7 @@ class Statistics(Record, frozen=True):
 
 
 class Scope(Record, frozen=True):
-    """What the user asked a report to hold.
+    """The options with which a report was taken.
 
     `names` are variables or paths; without them it is the whole namespace, and `everything` keeps
     its modules, functions and classes. Only `values` and `statistics` let contents in.

@@ -112,7 +112,7 @@ def take(namespace: Namespace, scope: Scope, mapped: bool = True) -> Report:
 
 
 def existing(names: Iterable[str] | None, namespace: Namespace) -> tuple[str, ...] | None:
-    """Those of a selection's names that lead to a value."""
+    """The selected names that lead to a value."""
     found = []
     for name in names or ():
         with contextlib.suppress(InputError):

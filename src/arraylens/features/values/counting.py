@@ -138,7 +138,10 @@ class _Counter:
             setattr(self.tally, counted, NonFinite(before + count * block.repeats, first))
 
     def _marks(self, data: Any, non_finite: Sequence[str], absent: Marks) -> Marks:
-        """No element gets two marks, though a complex number can be both NaN and infinite."""
+        """Mark a block's elements that are not finite.
+
+        No element gets two marks, though a complex number can be both NaN and infinite.
+        """
         marks = dict(absent)
         for counted in non_finite:
             mask = data != data if counted == "nan" else self.xp.isinf(data)

@@ -88,7 +88,7 @@ def read_plane(value: object, plane: Plane, parts: Sequence[slice]) -> Job[Value
 
 
 def _shown(source: Source) -> Reader | TableSource:
-    """What the grid shows, or for a lazy value an example of it."""
+    """The source that the grid shows, or for a lazy value an example of it."""
     if isinstance(source, LazySource):
         return _shown(source_of(source.empty))
     return (
@@ -101,7 +101,7 @@ def _shown(source: Source) -> Reader | TableSource:
 def _located(
     source: Source, plane: Plane, parts: Sequence[slice]
 ) -> Job[tuple[Any, Window, Window]]:
-    """What to read for part of a plane, and the window both in that and in the whole value."""
+    """The source to read for part of a plane, and the window in that and in the whole value."""
     if not isinstance(source, LazySource):
         shown = _shown(source)
         window = plane.window(_shape(shown), parts)

@@ -50,7 +50,7 @@ def facts(stats: Stats) -> Iterator[Fact]:
 
 
 def notes(stats: Stats) -> Iterator[Block]:
-    """What holds for a table as a whole."""
+    """The notes on a table's statistics as a whole."""
     if stats.dtype:
         return
     if (unlisted := len(stats.columns) - MAX_COLUMNS) > 0:
@@ -80,7 +80,7 @@ def non_finite(stats: Stats) -> str:
 
 
 def counts_text(counts: dict[str, int]) -> str:
-    """Such as `3 NaN, 1 inf`, without the counts of nothing."""
+    """Counts as text, such as `3 NaN, 1 inf`, leaving out those that are 0."""
     return ", ".join(f"{count:,} {label}" for label, count in counts.items() if count)
 
 

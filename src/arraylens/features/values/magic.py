@@ -28,7 +28,7 @@ def statistics(call: MagicCall) -> Document:
 
 
 def find_nans(call: MagicCall) -> NanSearch:
-    """Where the NaNs and infinities are."""
+    """Find the NaNs and infinities in the targets, or in every variable."""
     from arraylens.features.values.find_nans import finding_nans
 
     variables = _targets(call) or variables_in(call.namespace)

@@ -24,7 +24,7 @@ def title(search: NanSearch) -> str:
 
 
 def location_lines(search: NanSearch) -> list[tuple[str, str]]:
-    """Each place with its words. Those with some finite values, the likely sources, come first.
+    """A path and a sentence for each location. Those with some finite values come first.
 
     Once NaN has spread through several variables, each gets one line for its other places.
     """
@@ -44,7 +44,7 @@ def location_lines(search: NanSearch) -> list[tuple[str, str]]:
 
 
 def notes(search: NanSearch) -> Iterator[Block]:
-    """What a search did not read, or does not list."""
+    """The notes on the values that a search did not read, or does not list."""
     if (unlisted := len(location_lines(search)) - MAX_LOCATIONS) > 0:
         yield Text(f"And {unlisted:,} more.", "muted")
     by_reason = collections.defaultdict(list)
@@ -56,7 +56,7 @@ def notes(search: NanSearch) -> Iterator[Block]:
 
 
 def card(search: NanSearch) -> Iterator[Block]:
-    """Where the NaNs and infinities are, and what was not searched."""
+    """A search's card: the locations of NaNs and infinities, and what was not searched."""
     yield Text(title(search), "warning" if search.locations else "plain")
     if search.locations:
         yield Table(("where", "what"), tuple(location_lines(search)[:MAX_LOCATIONS]))
@@ -68,7 +68,7 @@ def _variable(location: NanLocation) -> str:
 
 
 def _folded_text(places: list[NanLocation]) -> str:
-    """Gradients are told apart: if only they are spoilt, the weights can still be saved."""
+    """Sum up a variable's locations. Gradients count apart, since the weights may be sound."""
     nouns = collections.Counter(
         "gradient" if one.path.endswith(".grad") else "value" for one in places
     )

@@ -35,7 +35,7 @@ def grids_to_test(dtype: DType, offered: tuple[str, ...]) -> frozenset[Grid]:
 
 
 def surviving(grids: frozenset[Grid], data: Any, xp: Any) -> frozenset[Grid]:
-    """Those of the grids on which every number in a block of finite floats lies."""
+    """The grids on which every number in a block of finite floats lies."""
     parts = [data]
     if xp is np:
         # Most data leaves every grid at a glance. The rest is tested in parts that stay in cache.

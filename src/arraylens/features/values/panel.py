@@ -63,7 +63,7 @@ class Hit(Record, frozen=True):
 
 
 class Hits(Record, frozen=True):
-    """What Find NaNs found, and what it left unread."""
+    """The result of Find NaNs: the values that have some, and notes on those left unread."""
 
     title: str
     hits: tuple[Hit, ...]

@@ -81,7 +81,7 @@ class Stats(Record, frozen=True):
 
 
 class Outline(Record, frozen=True):
-    """What a grid of a value would be like. `shape` is None if there can be no grid."""
+    """The shape and kind of a value's grid. `shape` is None if there can be no grid."""
 
     shape: tuple[BigInt, ...] | None
     is_table: bool = False

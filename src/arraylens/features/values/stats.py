@@ -66,7 +66,7 @@ def _readers(source: Source) -> list[Any]:
 
 
 def _count_chunk(count: int, chunk: object) -> list[Counted]:
-    """What a worker does: tally each column of one chunk."""
+    """Tally each column of one chunk. This runs on a worker."""
     readers, sample = _readers(source_of(chunk)), max(SAMPLE // count, _SMALLEST_SAMPLE)
     return [(reader.shape, finish(tally_of(reader, sample=sample))) for reader in readers]
 

@@ -17,7 +17,7 @@ class NonFinite(NamedTuple):
     first: Index | None = None
 
     def joined(self, other: "NonFinite", origin: Index) -> "NonFinite":
-        """With those of a chunk that starts at `origin`."""
+        """Add the count of a chunk that starts at `origin`."""
         if other.first is None:
             return self
         first = tuple(map(operator.add, other.first, origin))

@@ -17,7 +17,6 @@ from arraylens.core.dtype import (
     UINT64,
     DType,
 )
-from arraylens.core.dtype.base import NUMBER_KINDS
 from arraylens.libraries.builtins.scalars import FIXED_DTYPES, int_dtype, text_dtype
 from arraylens.libraries.common.introspect import class_name
 from arraylens.libraries.registry import adapter_for, imported, library
@@ -81,7 +80,7 @@ class Elements:
         return (self._torch() if tensors else self._numpy()).dtype
 
     def inferred(self, ragged: str | None) -> tuple[Inferred, ...]:
-        """Each library's answer."""
+        """The dtype that NumPy and that torch would infer."""
         if ragged:
             return Inferred("numpy", reason=ragged), Inferred("torch", reason=ragged)
         return self._numpy(), self._torch()
@@ -171,11 +170,8 @@ def _sorts(values: Iterator[Any]) -> set[Descriptor]:
             )
             descriptor = Descriptor("scalar", "", "builtins", text, ())
         sorts.add(_essence(descriptor, descriptor.shape))
-        if (
-            descriptor.kind == "scalar"
-            and descriptor.library == "numpy"
-            and descriptor.dtype.kind in NUMBER_KINDS
-        ):  # type: ignore[union-attr]
+        is_numpy_scalar = descriptor.kind == "scalar" and descriptor.library == "numpy"
+        if is_numpy_scalar and descriptor.dtype and descriptor.dtype.is_number:
             break  # the class settles the dtype
     return sorts
 

@@ -71,7 +71,7 @@ def _describe_function(value: object, thorough: bool) -> Descriptor:
 
 
 def _signature(value: object, always: bool) -> tuple[Fact, ...]:
-    """What a call takes and gives: `always`, or only if that includes an array."""
+    """A callable's signature as facts: `always`, or only if it declares an array."""
     from arraylens.libraries.builtins.signatures import function_of  # the automatic pass reads none
 
     function = function_of(value)

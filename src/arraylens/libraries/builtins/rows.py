@@ -76,7 +76,10 @@ def _scalar(*dtypes: DType) -> ValueState:
 
 
 def _integers(ends: set[int]) -> ValueState:
-    """A float may not hold `wide` integers, and no 64-bit dtype holds all the `huge` ones."""
+    """The state of a list's integers, from the least and the greatest.
+
+    A float may not hold `wide` integers, and no 64-bit dtype holds all the `huge` ones.
+    """
     dtypes, size = set(map(int_dtype, ends)), max(map(abs, ends), default=0)
     huge = OBJECT in dtypes or (UINT64 in dtypes and min(ends) < 0)
     if huge:
@@ -87,7 +90,7 @@ def _integers(ends: set[int]) -> ValueState:
 
 
 def states_of(cls: type, values: list[Any]) -> set[ValueState]:
-    """The distinct states among values of one class. The dtype of integers is left to their ends."""
+    """The distinct states among values of one class. `_integers` gives the dtype of ints."""
     if cls is int or cls is NoneType:
         return {_scalar().plus_those(missing=cls is NoneType)}
     if cls is str or cls is bytes:  # NumPy's strings would drop a last NUL

@@ -30,13 +30,13 @@ class Function(NamedTuple):
     keywords: dict[str, object]
 
     def annotation(self, name: str | None) -> Annotation:
-        """That of a parameter, or with None, of the result."""
+        """The annotation of a parameter, or with None, of the result."""
         found = self.parameters
         written = found.return_annotation if name is None else found.parameters[name].annotation
         return AnnotationReader(self.scope).read(written)
 
     def signature(self) -> Signature:
-        """What is left to pass, and the results."""
+        """The parameters that are left to pass, and the results."""
         given, inputs, optional = len(self.arguments), {}, set()
         for at, (name, parameter) in enumerate(self.parameters.parameters.items()):
             if at >= given or parameter.kind > parameter.POSITIONAL_OR_KEYWORD:
@@ -52,7 +52,7 @@ class Function(NamedTuple):
 
 
 def function_of(value: Any, method: str | None = None) -> Function | None:
-    """What calling a value, or its method, would run; None unless that is plain Python."""
+    """The Python function that calling a value, or its method, would run; None if there is none."""
     arguments: tuple[object, ...] = ()
     keywords: dict[str, object] = {}
     if method:

@@ -36,7 +36,7 @@ def leaves_of(value: Any) -> list[Any] | None:
 
 
 def _state(value: Any) -> tuple[Any, Any]:
-    """The first item of a stand-in and all the others: between them, the widest that there are."""
+    """A stand-in's first item and its other items. Between them they span the list's values."""
     if type(value) in NUMBERS:
         return type(value)(1), type(value)(1)
     numbers = leaves_of(value) if type(value) in SEQUENCES else None

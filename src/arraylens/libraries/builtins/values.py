@@ -49,7 +49,7 @@ def source(value: Any, descriptor: Descriptor) -> Reader | TableSource | None:
 def _gather(
     items: list[Any], shape: tuple[int, ...], window: Window, descriptor: Descriptor
 ) -> Values:
-    """The same window of each item, flat."""
+    """Read one window from each of some items, into flat values."""
     classes = set(map(type, items))
     if not shape and all(map(_is_number, classes)):
         return Values(_typed(items, classes))

@@ -21,7 +21,7 @@ _FAN = 32  # the runs that are merged at once
 
 
 def summed(parts: Iterable[Part], lowest: Sequence[int]) -> Iterator[Part]:
-    """Each key once, ascending, given the lowest key of each part. Empty parts mark time.
+    """Sum entries by key, ascending, given the lowest key of each part. Empty parts mark time.
 
     Entries that are nearly in order stream through. Others are merge-sorted through a temporary
     file that has no name, since a sort in memory would take a copy of them all.

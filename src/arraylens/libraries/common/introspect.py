@@ -60,7 +60,7 @@ def is_native(cls: type) -> bool:
 
 
 def class_attribute(cls: type, name: str) -> Any:
-    """What a class or its bases define under `name`, unbound; otherwise MISSING."""
+    """The attribute that a class or its bases define under `name`, unbound; otherwise MISSING."""
     for base in mro_of(cls):
         found = class_dict(base).get(name, MISSING)
         if found is not MISSING:
@@ -76,7 +76,7 @@ def instance_dict(value: object) -> dict[str, Any]:
 
 
 def stored_attributes(value: object) -> dict[str, Any]:
-    """What a value keeps in its `__dict__` and its `__slots__`."""
+    """The attributes in a value's `__dict__` and its `__slots__`."""
     found = {k: v for k, v in instance_dict(value).copy().items() if type(k) is str}
     for base in mro_of(type(value)):
         if "__slots__" not in class_dict(base):

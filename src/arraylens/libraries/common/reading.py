@@ -51,7 +51,7 @@ class Values(NamedTuple):
 
 
 class Block(NamedTuple):
-    """Some elements, flat, as in Values.
+    """A flat block of a value's elements, with `data` and `missing` as in Values.
 
     first: the lowest index, in the whole value, of the elements that a mask picks.
     repeats: how many equal elements each stands for, as in a broadcast or sparse array.
@@ -70,7 +70,7 @@ class Block(NamedTuple):
 
 
 class Calculator(NamedTuple):
-    """Where blocks are worked on.
+    """The array library and the device that work on blocks.
 
     `xp` is a module with NumPy's names, `put` brings a small NumPy array to it, and work happens
     inside `active()`.

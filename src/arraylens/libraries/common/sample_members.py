@@ -24,7 +24,7 @@ MAX_MEMBERS = 4096
 
 @dataclass(slots=True)
 class Members:
-    """What a walk met. It refers to the user's values, so it must not be kept.
+    """A container's members at all depths. It refers to the user's values, so it must not be kept.
 
     `leaves` are the members that are no containers, in runs of one class. `outline` differs
     whenever the containers hold other objects.

@@ -83,7 +83,7 @@ class WouldRaiseError(Exception):
 class Term:
     """A part of an expression: a stored value, a constant, or a result that is only predicted.
 
-    `descriptor` is set once it is known to be an operand, and `state` holds what else its library needs
+    `descriptor` is set once it is known to be an operand, and `state` holds what else is needed
     to make a stand-in. Terms with one `buffer` share memory. A list, tuple or dict has `items`, and
     each of a stored one's has it as its `container`. A `built` value, such as `pl.col('a') * 2`,
     was made by the expression itself from allowed parts.
@@ -113,6 +113,11 @@ class Term:
     def dtype(self) -> DType | None:
         """An operand's dtype. A frame of several has none."""
         return self.descriptor.dtype
+
+    @property
+    def device(self) -> str | None:
+        """An operand's device."""
+        return self.descriptor.device
 
     @property
     def itemsize(self) -> int:
@@ -228,7 +233,7 @@ Predict = Callable[[Call], Term]
 
 
 class Substitute(NamedTuple):
-    """What is called on stand-ins in place of a function, such as one that draws random numbers."""
+    """A replacement for a function, such as one that draws random numbers, to call on stand-ins."""
 
     name: str
     family: Family

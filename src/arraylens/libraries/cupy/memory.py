@@ -10,7 +10,7 @@ _TRIM = "import cupy\ncupy.get_default_memory_pool().free_all_blocks()"
 
 
 def pools() -> Iterator[Pool]:
-    """That of the current device alone, since a switch to another may create a context."""
+    """The pool of the current device alone, since a switch to another may create a context."""
     try:
         if not cupy.cuda.driver.ctxGetCurrent():
             return

@@ -27,7 +27,7 @@ def _make(term: Term, shape: tuple[int, ...], strides: tuple[int, ...] | None) -
     dtype = term.state
     strides = c_strides(shape, 1) if strides is None else strides
     low, high = span(shape, strides, 1)
-    with cupy.cuda.Device(int(str(term.descriptor.device).partition(":")[2])):
+    with cupy.cuda.Device(int(str(term.device).partition(":")[2])):
         # A copy from the host needs no kernel, which CuPy would have to compile.
         buffer = cupy.asarray(np.full(high - low or 1, term.fill, dtype))
         in_bytes = tuple(stride * dtype.itemsize for stride in strides)
@@ -35,7 +35,7 @@ def _make(term: Term, shape: tuple[int, ...], strides: tuple[int, ...] | None) -
 
 
 def _around(call: Call, predict: Predict) -> Term:
-    devices = {term.descriptor.device for term in call.operands if term.library == "cupy"}
+    devices = {term.device for term in call.operands if term.library == "cupy"}
     if not devices:
         raise UnpredictableError("Making a first CuPy array may start CUDA.")
     if len(devices) > 1:

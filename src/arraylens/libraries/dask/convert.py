@@ -33,7 +33,7 @@ def _compute(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
 
 
 def _inspect(value: Any, state: ValueState, goal: Goal, read: bool) -> ValueState:
-    """What it computes is like the empty example that it carries, but for the layout."""
+    """Add the state of the computed value, which is the empty example's but for the layout."""
     example, state = meta_of(value), state.plus("deferred")
     descriptor = adapter_for(type(example)).describe(example, False)
     converter = library(descriptor.library).converter if descriptor.library in _CHUNKS else None

@@ -51,7 +51,7 @@ def _allocations(array: Any) -> list[Allocation]:
 
 
 def _describe_abstract(value: object, aval: Any, *flags: str) -> Descriptor:
-    """What a shape and a dtype alone say."""
+    """The descriptor of an abstract value, which has only a shape and a dtype."""
     dtype = from_native(aval.dtype)
     shape = tuple(length if type(length) is int else str(length) for length in aval.shape)
     flags += ("weak",) if aval.weak_type else ()

@@ -42,13 +42,13 @@ def _state(array: Any) -> _State:
 
 def _make(term: Term, shape: tuple[int, ...], strides: object) -> Any:
     """A real array, for a mask or another library's function, which tracing cannot follow."""
-    if (term.state.weak and term.kind != "bool") or term.descriptor.device != "cpu":
+    if (term.state.weak and term.kind != "bool") or term.device != "cpu":
         raise UnpredictableError(f"Outside JAX's own operations, {term.source} has no stand-in.")
     return jax.device_put(np.full(shape, term.fill, term.state.dtype), jax.devices("cpu")[0])
 
 
 def _trace(function: Callable[..., Any], arrays: list[Term]) -> list[Term]:
-    devices = {term.descriptor.device for term in arrays if term.library == "jax"} - {None}
+    devices = {term.device for term in arrays if term.library == "jax"} - {None}
     if len(devices) > 1:
         raise UnpredictableError("Whether JAX moves its arrays depends on how they were placed.")
     abstract = [

@@ -47,7 +47,7 @@ def source(value: Any, descriptor: Descriptor) -> Reader | None:
 
 
 def _overlap(wanted: slice, held: slice, length: int) -> tuple[slice, slice]:
-    """What a window and a shard share along one axis, as a slice of each."""
+    """The overlap of a window and a shard along one axis, as a slice of each."""
     places, (start, stop, _) = range(length)[wanted], held.indices(length)
     here = slice(bisect.bisect_left(places, start), bisect.bisect_left(places, stop))
     shared = places[here]

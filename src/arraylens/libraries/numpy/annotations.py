@@ -66,7 +66,7 @@ def _dtypes_of_class(cls: type | None) -> tuple[str, ...]:
 
 
 def _axes(shape: Any, reader: AnnotationReader) -> tuple[Axis, ...] | None:
-    """Those of `tuple[int, Literal[3]]`."""
+    """The axes that an annotation such as `tuple[int, Literal[3]]` declares."""
     origin, written = reader.split(shape)
     parts = list(map(reader.split, written))
     are_lengths = all(kind is int or kind is typing.Literal for kind, _ in parts)

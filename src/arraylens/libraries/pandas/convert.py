@@ -44,7 +44,7 @@ def _in_dtype(state: ValueState, dtype: DType) -> ValueState:
 
 
 def _casts(state: ValueState, goal: Goal) -> Iterator[DType]:
-    """Those of the casts that pandas can make. A lossy one needs to know where the NaNs are."""
+    """The casts that pandas can make. A lossy one needs to know where the NaNs are."""
     for dtype in goal.casts(state) if goal.target.tabular else ():
         # It will not put NaN for NA in complex numbers, nor take 2 for True beside NA.
         strict = dtype.kind == "bool" and dtype in goal.changes

@@ -162,7 +162,7 @@ def _to_list(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
 
 
 def _for_arrow(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
-    """What polars and Arrow ask of columns before they take them."""
+    """The steps that prepare columns for polars and Arrow."""
     if not goal.target.tabular or goal.target is goal.source:
         return
     if state.has("odd-labels"):
@@ -194,7 +194,7 @@ def to_columns(code: str, state: ValueState, goal: Goal) -> Iterator[ConversionS
 
 
 def pitfall(state: ValueState, goal: Goal) -> KnownPitfall | None:
-    """What goes wrong when people take a frame's or a series's values."""
+    """The usual line for a frame's or a series's values, if it goes wrong."""
     series, dtype = state.holder == "series", state.dtype
     if state.holder == "objects":
         return KnownPitfall("$x.to_numpy()", "gives an array of Python objects")

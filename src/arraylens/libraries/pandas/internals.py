@@ -106,7 +106,7 @@ def is_foreign(values: Any) -> bool:
 
 
 def nbytes_of(values: Any) -> int | None:
-    """What the elements of a block or an index amount to."""
+    """The bytes of the elements of a block or an index."""
     if type(values) is np.ndarray:
         return values.nbytes
     return None if is_foreign(values) else known_sum(map(_nbytes_of_part, buffers(values)))

@@ -164,7 +164,7 @@ def _to_arrow(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
 
 
 def _in_milliseconds(state: ValueState) -> ValueState:
-    """polars has no seconds, and by itself takes them as milliseconds."""
+    """The state with seconds as milliseconds, which is how polars takes them."""
     coarse = {dtype for dtype in state.dtypes if dtype.unit == "s"}
     finer = (replace(dtype, name=dtype.name.replace("[s", "[ms")) for dtype in coarse)
     return state.typed(*state.dtypes - coarse, *finer)

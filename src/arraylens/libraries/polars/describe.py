@@ -50,7 +50,10 @@ def _columns(frame: object) -> Iterator[tuple[Any, bool]]:
 
 
 def _split(native: Any) -> Iterator[Any]:
-    """Each selection costs as much as the frame is wide, so a wide one is taken apart in stages."""
+    """Split a native frame into frames of one column.
+
+    Each selection costs as much as the frame is wide, so a wide one is taken apart in stages.
+    """
     names = native.columns()
     step = len(names) // 16 or 1
     for start in range(0, len(names), step):

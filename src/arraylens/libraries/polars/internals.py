@@ -8,17 +8,17 @@ from arraylens.libraries.common.introspect import instance_dict
 
 
 def native_frame(frame: object) -> Any:
-    """What a DataFrame wraps."""
+    """The native frame inside a DataFrame."""
     return instance_dict(frame)["_df"]
 
 
 def native_series(series: object) -> Any:
-    """What a Series wraps."""
+    """The native series inside a Series."""
     return instance_dict(series)["_s"]
 
 
 def native_plan(frame: object) -> Any:
-    """What a LazyFrame wraps."""
+    """The native plan inside a LazyFrame."""
     return instance_dict(frame)["_ldf"]
 
 

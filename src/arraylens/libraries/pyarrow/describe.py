@@ -62,7 +62,7 @@ def _total(column: Any) -> Total:
 
 
 def nbytes_of(column: Any) -> int | None:
-    """What an array's elements amount to, unless that takes reading offsets from a mapped file."""
+    """The bytes of an array's elements, unless that takes reading offsets from a mapped file."""
     if has_offsets(column.type) and is_off_limits(allocations_of(column)):
         return None
     try:

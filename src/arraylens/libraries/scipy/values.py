@@ -63,7 +63,7 @@ def _diagonals(data: Any, offsets: Any, height: int, host: Host) -> Storage:
 
 
 def _lists(minor: Any, data: Any, dtype: Any) -> Storage:
-    """Each row has a list of columns and a list of values."""
+    """The storage of a LIL array, in which each row has a list of columns and one of values."""
 
     def entries(window: Window) -> Iterator[Entries]:
         for rows in batches(window[0].start, window[0].stop):

@@ -52,7 +52,7 @@ _COPIED = {
 
 
 def for_stand_in(device: str | None) -> str:
-    """Where to put the stand-in for a tensor on this device."""
+    """The device on which to put the stand-in for a tensor on this one."""
     if device and device in _HOST:
         return device
     started = device and device.startswith("cuda") and torch.cuda.is_initialized()
@@ -61,13 +61,11 @@ def for_stand_in(device: str | None) -> str:
 
 def predict_across(call: Call, tensors: list[Term], predict: Predict) -> Term:
     """Predict a call whose operands, or whose result, may be on a device."""
-    remote = [term for term in tensors if term.descriptor.device not in _HOST]
+    remote = [term for term in tensors if term.device not in _HOST]
     # Where another library's array is indexed, a tensor is only converted.
     is_safe = call.is_device_safe or (call.family == "index" and call.arguments[0] not in tensors)
-    away = [
-        t for t in remote if not is_safe or for_stand_in(t.descriptor.device) != t.descriptor.device
-    ]
-    source = tensors[0].descriptor.device if tensors else "cpu"
+    away = [t for t in remote if not is_safe or for_stand_in(t.device) != t.device]
+    source = tensors[0].device if tensors else "cpu"
     target = _destination(call, tensors)
     if target is None and away:
         return _without_device(call, tensors, away[0], predict)
@@ -102,7 +100,7 @@ def _without_device(call: Call, tensors: list[Term], away: Term, predict: Predic
             raise UnpredictableError(f"Only the real {device} can show what autocast does to this.")
         call.assumes.append(f"{device} has the kernels that the CPU has.")
     try:
-        result = _on_cpu(call, [t for t in tensors if t.descriptor.device not in _HOST], predict)
+        result = _on_cpu(call, [t for t in tensors if t.device not in _HOST], predict)
     except WouldRaiseError as refusal:
         if refusal.type not in _BEFORE_DISPATCH:
             _check_devices(call, tensors, away)
@@ -120,7 +118,7 @@ def _asserts(call: Call, device: str | None) -> bool:
 
 
 def _is_alike_everywhere(call: Call, tensors: list[Term]) -> bool:
-    devices = {term.descriptor.device for term in tensors}
+    devices = {term.device for term in tensors}
     alone = len(devices) == 1 and call.owner in (None, "torch") and call.arrays == tensors
     if not alone or torch.is_autocast_enabled() or torch.is_autocast_enabled("cpu"):
         return False
@@ -151,7 +149,7 @@ def _destination(call: Call, tensors: list[Term]) -> str | None:
     asked: Any = None
     if call.name in _MOVES and call.arguments[0].library == "torch":
         if len(tensors) > 1:
-            return tensors[1].descriptor.device
+            return tensors[1].device
         given = [term.value for term in call.arguments[1:2] if _names_device(term)]
         asked = given[0] if given else call.name if call.name in ("cpu", "cuda") else None
     if "device" in call.keywords and (call.owner or call.arguments[0].library) == "torch":
@@ -165,7 +163,7 @@ def _destination(call: Call, tensors: list[Term]) -> str | None:
     if device.type in _HOST:
         return device.type
     if device.type != "cuda":
-        if not any(str(t.descriptor.device).startswith(device.type) for t in tensors):
+        if not any(str(t.device).startswith(device.type) for t in tensors):
             raise UnpredictableError(f"Only starting {device.type} would show whether it works.")
         return f"{device.type}:{device.index or 0}"
     index = device.index
@@ -200,10 +198,10 @@ def _staying(call: Call, source: str | None, copy: bool) -> Call:
 
 def _check_libraries(call: Call, away: Term) -> None:
     """Refuse to hand a tensor on a device to another library. Any host array may index it."""
-    device = away.descriptor.device
+    device = away.device
     others = [term for term in call.arrays if term.library != "torch"]
     if call.family == "index" and call.arguments[0] not in others:
-        others = [term for term in others if term.descriptor.device != "cpu"]
+        others = [term for term in others if term.device != "cpu"]
     if call.name == "numpy":
         message = f"can't convert {device} device type tensor to numpy"
         if "force" not in call.keywords:
@@ -218,10 +216,8 @@ def _check_devices(call: Call, tensors: list[Term], away: Term) -> None:
         _check_index_devices(call)
         return
     for term in tensors:
-        free = term.descriptor.device == "cpu" and not term.shape and call.family == "elementwise"
-        if term.descriptor.device != away.descriptor.device and not (
-            free and term is not call.target
-        ):
+        free = term.device == "cpu" and not term.shape and call.family == "elementwise"
+        if term.device != away.device and not (free and term is not call.target):
             is_sure = call.family in COMBINING or (call.family in _ONE_DEVICE and bool(term.shape))
             raise _mixture(away, term, is_sure)
 
@@ -232,30 +228,30 @@ def _positions(call: Call) -> list[Term]:
 
 
 def _check_index_devices(call: Call) -> None:
-    """Positions may be on the CPU, or on the device of the tensor that they index."""
+    """Check that an index's positions are on the CPU, or on the indexed tensor's device."""
     base, positions = call.arguments[0], _positions(call)
     for term in positions:
-        if term.library == "torch" and term.descriptor.device not in (
+        if term.library == "torch" and term.device not in (
             "cpu",
-            base.descriptor.device,
+            base.device,
         ):
             raise WouldRaiseError(
                 "RuntimeError",
                 "indices should be either on cpu or on the same device as the indexed tensor "
-                f"({base.descriptor.device})",
+                f"({base.device})",
                 _apart(base, term),
             )
     value = call.arguments[-1]
     # Assigning to a slice copies from any device.
     if call.target and positions and value.library == "torch":
-        is_number = value.descriptor.device == "cpu" and not value.shape
-        if value.descriptor.device != base.descriptor.device and not is_number:
+        is_number = value.device == "cpu" and not value.shape
+        if value.device != base.device and not is_number:
             raise _mixture(base, value, is_sure=value.descriptor.size != 1)
 
 
 def _mixture(first: Term, second: Term, is_sure: bool) -> Exception:
     """The error for two tensors on different devices, if torch is sure to refuse them."""
-    ours, theirs = first.descriptor.device, second.descriptor.device
+    ours, theirs = first.device, second.device
     if not is_sure:
         return UnpredictableError(f"Only the real {ours} can show whether this mixes devices.")
     found = f"found at least two devices, {ours} and {theirs}!"
@@ -266,5 +262,5 @@ def _mixture(first: Term, second: Term, is_sure: bool) -> Exception:
 
 
 def _apart(first: Term, second: Term) -> str:
-    ours, theirs = (f"{term.source} is on {term.descriptor.device}" for term in (first, second))
+    ours, theirs = (f"{term.source} is on {term.device}" for term in (first, second))
     return f"{ours}, but {theirs}."

@@ -29,7 +29,7 @@ _NO_RESULT = (
 
 
 def _patched_methods() -> frozenset[str]:
-    """What other code has added to `Tensor`. Tensors are real objects, so it would run for real."""
+    """The methods that other code has added to `Tensor`. On a tensor they would run for real."""
     return frozenset(
         name
         for name, value in class_dict(torch.Tensor).items()

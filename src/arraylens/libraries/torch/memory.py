@@ -119,7 +119,7 @@ _TRIM = "import torch\ntorch.cuda.empty_cache()"
 
 
 def pools() -> Iterator[Pool]:
-    """One for each device on which memory is reserved. None before CUDA has started."""
+    """A pool for each device on which memory is reserved. There is none before CUDA has started."""
     for index in range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0):
         stats = torch.cuda.memory_stats_as_nested_dict(index)
         allocated, reserved = (

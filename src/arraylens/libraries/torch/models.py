@@ -107,7 +107,7 @@ def _optimizer_children(optimizer: object) -> list[tuple[Step, object]]:
 
 
 def _optimizer_state(optimizer: object, limit: int) -> tuple[list[Any], bool]:
-    """Only the state is the optimiser's own: the parameters are counted with their model."""
+    """An optimiser's state. Its parameters are counted with their model."""
     state = instance_dict(optimizer).get("state")
     return ([] if state is None else [state]), True
 

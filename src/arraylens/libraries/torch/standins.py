@@ -75,7 +75,7 @@ def _is_fake(tensor: torch.Tensor) -> bool:
 
 
 def _make(term: Term, shape: tuple[int, ...], strides: tuple[int, ...] | None) -> torch.Tensor:
-    state, device = term.state, devices.for_stand_in(term.descriptor.device)
+    state, device = term.state, devices.for_stand_in(term.device)
     if state.inference or torch.is_inference_mode_enabled():
         with torch.inference_mode(state.inference):
             return _filled(state, device, term.fill, shape, strides)

@@ -21,7 +21,7 @@ def _cast(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
 
 
 def _fetching(state: ValueState) -> tuple[str, bool | None]:
-    """What it takes to get at the elements, and whether that copies them."""
+    """The sentence on computing or loading the elements, and whether that copies them."""
     if state.has("deferred"):
         return COMPUTES, True
     if state.has("lazy"):  # xarray may keep what it has loaded
@@ -62,7 +62,7 @@ def _to_pandas(state: ValueState, goal: Goal) -> Iterator[ConversionStep]:
 
 
 def _inspect(value: Any, state: ValueState, goal: Goal, read: bool) -> ValueState:
-    """What is `wrapped` is an index, or an array of another library than NumPy."""
+    """Add xarray's traits. `wrapped` data is an index, or another library's array than NumPy's."""
     from arraylens.libraries.xarray.internals import wrapped_data  # late, since it imports xarray
 
     lazy, variable = state.has("lazy"), getattr(value, "variable", value)

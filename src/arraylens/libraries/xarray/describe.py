@@ -47,7 +47,7 @@ _WRAPPERS = (
 
 
 def data_of(value: object) -> Any:
-    """What a DataArray or Variable wraps: an array, an index, or a reader of a file."""
+    """The data inside a DataArray or Variable: an array, an index, or a reader of a file."""
     data = wrapped_data(_variables(value)[0])
     while is_a(data, _WRAPPERS):
         data = data.array

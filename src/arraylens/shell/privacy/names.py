@@ -73,7 +73,7 @@ Children = Iterable[tuple[Step, object]]
 
 
 class Withheld(NamedTuple):
-    """What stands for a key that is data: a step by position, and a template for the key's code."""
+    """The replacement for a key that is data: a step by position, and the key's code."""
 
     step: Step
     key: str
@@ -123,7 +123,7 @@ class Names:
         return stand_in.step if stand_in else step
 
     def withheld(self, container: object) -> dict[Step, Withheld]:
-        """What stands for each of a value's steps whose key is data."""
+        """The replacement for each of a value's steps whose key is data."""
         tree = adapter_for(type(container)).tree
         if self.values or not tree or is_a(container, (list, tuple, collections.deque)):
             return {}
@@ -293,7 +293,10 @@ def _is_record(mapping: object) -> bool:
 
 
 def _is_state_dict(mapping: object) -> bool:
-    """torch marks its own. Of any other, most keys must end in a parameter's name."""
+    """Whether a mapping is a state dict.
+
+    torch marks its own. Of any other, most keys must end in a parameter's name.
+    """
     if is_a(mapping, collections.OrderedDict) and "_metadata" in instance_dict(mapping):
         return True
     tree = adapter_for(type(mapping)).tree

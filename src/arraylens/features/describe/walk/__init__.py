@@ -97,7 +97,7 @@ class Walk:
         return filter(None, self.search(name, [(name, value)]))
 
     def search(self, name: str, starts: Sequence[tuple[str, object]]) -> Iterator[Found | None]:
-        """The same from several paths, for which `name` stands. None is a chance to pause."""
+        """Find the arrays under several paths, for which `name` stands. None allows a pause."""
         self._budget = max(self._budget, MIN_MEMBERS)
         near: _Queue = deque([(path, value, 0, None) for path, value in starts])
         far: _Queue = deque()

@@ -21,7 +21,10 @@ _Kind = Literal["array", "container", "closed"]
 
 
 class Role(NamedTuple):
-    """An array is found and opened, a container only opened, and a closed value passed over."""
+    """How a walk treats one class.
+
+    An array is found and opened, a container only opened, and a closed value passed over.
+    """
 
     kind: _Kind
     adapter: Adapter

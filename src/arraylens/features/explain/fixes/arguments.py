@@ -25,14 +25,14 @@ class _Replacement(NamedTuple):
 
 
 def findings_for(call: Invocation, namespace: Namespace) -> Iterator[Finding]:
-    """Each mismatch, with the conversion of its own argument."""
+    """A finding for each argument that breaks a signature, with that argument's conversion."""
     for mismatch in call.mismatches:
         conversion = conversion_for(mismatch.change, namespace) if mismatch.change else None
         yield Finding(mismatch.code, mismatch.message, conversion.cell if conversion else None)
 
 
 def rewrites_for(call: Invocation, namespace: Namespace) -> Iterator[Rewrite]:
-    """Each attempt on its own, and then the first two with some arguments' axes rearranged."""
+    """Yield candidate argument lists: each conversion, then the first two with permuted axes."""
     match call.arguments:
         case [Term(node=ast.expr()) as batch] if call.layers and _is_batch(batch):
             unpacked = _Replacement(
@@ -64,7 +64,7 @@ def _is_batch(term: Term) -> bool:
 
 
 def _groups(terms: list[Term]) -> list[list[Term]]:
-    """All together if they have one shape, as ids and their mask do, and then each alone."""
+    """The groups of arguments to reshape: all, if they have one shape, and then each alone."""
     alike = len(terms) > 1 and len({described(term).shape for term in terms}) == 1
     return [*([terms] if alike else []), *([term] for term in terms)]
 
@@ -79,7 +79,7 @@ def _converted(changes: list[Change], namespace: Namespace) -> dict[Term, _Repla
 
 
 def _words(change: Change) -> str | None:
-    """What a change does; None if the argument is as it asks already."""
+    """The words for a conversion; None if the argument needs none."""
     now, name = described(change.term), name_of(change.term)
     goal = [library_name(change.library)] if change.library != now.library else []
     if change.dtype and change.dtype != (now.dtype and now.dtype.name):

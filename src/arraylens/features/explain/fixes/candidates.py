@@ -200,7 +200,7 @@ def for_error(applied: Applied, evaluation: Evaluation) -> Iterator[Rewrite]:
         yield from _do("contiguous", "Copy {} into row-major order.", arrays[:1], "contiguous")
     if call.family == "cast":
         yield from _do("detach", "Detach {} from the graph.", arrays[:1], "detach")
-        for term in (term for term in arrays[:1] if term.descriptor.device != "cpu"):
+        for term in (term for term in arrays[:1] if term.device != "cpu"):
             yield from convert(term, evaluation.namespace, device="cpu")
         yield from _do("copy", "Copy {} first.", arrays[:1], "copy")
     yield from _casts(call)
@@ -213,12 +213,12 @@ def _bring_together(arrays: list[Term], namespace: Namespace) -> Iterator[Rewrit
     """Put two operands in one library, or on one device."""
     pairs = itertools.permutations([t for t in arrays if t.descriptor.kind != "scalar"][:3], 2)
     for term, other in sorted(
-        pairs, key=lambda pair: (pair[0].library != "numpy", pair[0].descriptor.device != "cpu")
+        pairs, key=lambda pair: (pair[0].library != "numpy", pair[0].device != "cpu")
     ):
         if term.library != other.library:
-            yield from convert(term, namespace, other.library, other.descriptor.device)
-        elif term.descriptor.device != other.descriptor.device and other.descriptor.device:
-            yield from convert(term, namespace, device=other.descriptor.device)
+            yield from convert(term, namespace, other.library, other.device)
+        elif term.device != other.device and other.device:
+            yield from convert(term, namespace, device=other.device)
 
 
 def _casts(call: Call) -> Iterator[Rewrite]:

@@ -57,7 +57,7 @@ def checked_fixes(outcome: Outcome) -> Iterator[Finding]:
 
 
 def verified_rewrites(outcome: Outcome) -> Iterator[tuple[Rewrite, str]]:
-    """The first few rewrites of a source that raises which are predicted to work."""
+    """The first few rewrites of a failing source that are predicted to work."""
     culprit, evaluation = outcome.culprit, outcome.evaluation
     if culprit is None:
         return

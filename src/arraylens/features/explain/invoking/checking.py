@@ -60,7 +60,7 @@ class Checker:
         return WouldRaiseError(error, clip(" ".join(m.message for m in said.values()), 1000))
 
     def _nearest(self, parameter: str, annotation: Annotation, term: Term) -> list[Mismatch]:
-        """What is wrong with an argument. In a union, it is held to the nearest part."""
+        """An argument's mismatches. In a union, it is held to the nearest alternative."""
         before, tried = self.lengths, []
         for hint in annotation:
             self.lengths = before.copy()

@@ -22,7 +22,7 @@ _KINDS: dict[type, Kind] = {dict: "mapping", list: "sequence", tuple: "sequence"
 
 
 class Change(NamedTuple):
-    """What an argument should be converted to. None leaves a thing as it is."""
+    """The library, dtype and device to convert an argument to. None leaves one as it is."""
 
     term: Term
     library: str
@@ -50,8 +50,9 @@ class Mismatch(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Invocation(Call):
-    """Its `function` takes the invocation itself, and gives the result.
+    """A call to a model, a session or an annotated function.
 
+    Its `function` takes the invocation itself, and gives the result.
     Each of the `attempts` is a set of conversions that might fix an error. The `misshapen`
     arguments might also need their axes rearranged. It is `accepted` once its arguments are known
     to fit, even if its result is not known.
@@ -91,7 +92,7 @@ def _parts(term: Term, prefix: str) -> Iterator[Fact]:
 
 
 def members_of(term: Term) -> dict[object, Term] | None:
-    """Those of a list, a tuple or a mapping, unless they cannot be read or are too many."""
+    """The members of a list, a tuple or a mapping, unless they cannot be read or are too many."""
     try:
         if (entries := entries_of(term)) is not None:
             return dict(entries.items())
@@ -102,7 +103,7 @@ def members_of(term: Term) -> dict[object, Term] | None:
 
 
 def what_of(array: Descriptor) -> str:
-    """Such as `float32[2, 3]`, or as much of that as is declared."""
+    """An array's dtype and shape, such as `float32[2, 3]`, or as much of that as is declared."""
     shown = as_declared(array)
     return str(shown.dtype) if shown.shape is None else typed_shape(shown)
 

@@ -23,7 +23,7 @@ from arraylens.libraries.common.tracing import Opaque
 
 
 class _Bound(NamedTuple):
-    """What a name stands for, and the parameter that said so. If `loose`, it may broadcast."""
+    """The length that a name stands for, and the parameter that set it. If `loose`, it may be 1."""
 
     lengths: tuple[int, ...]
     origin: str
@@ -32,7 +32,10 @@ class _Bound(NamedTuple):
 
 @dataclass(slots=True)
 class Lengths:
-    """`integers` are the arguments that a formula may name. `n` and `*n` are different names."""
+    """The lengths that a signature's names stand for in one call.
+
+    `integers` are the arguments that a formula may name. `n` and `*n` are different names.
+    """
 
     integers: dict[str, int] = field(default_factory=dict)
     _bound: dict[tuple[str, bool], _Bound] = field(default_factory=dict)
@@ -78,7 +81,7 @@ class Lengths:
         return tuple(shape)
 
     def clause(self) -> str:
-        """Such as `, with n = 3 and d = 8`."""
+        """The named lengths as a clause, such as `, with n = 3 and d = 8`."""
         said = [f"{name} = {_text(b.lengths, many)}" for (name, many), b in self._bound.items()]
         return f", with {phrase(said)}" if said else ""
 
@@ -150,7 +153,10 @@ def _array(hint: Hint, lengths: Lengths) -> Descriptor:
 
 
 def _operand(descriptor: Descriptor) -> Term:
-    """Only NumPy leaves no device or gradient open, so only its arrays can be computed with."""
+    """A declared result as an operand.
+
+    Only NumPy leaves no device or gradient open, so only its arrays can be computed with.
+    """
     name = descriptor.dtype.name if descriptor.dtype else None
     if descriptor.library != "numpy" or name not in STANDARD or descriptor.shape is None:
         return Term("", Opaque, descriptor=descriptor)

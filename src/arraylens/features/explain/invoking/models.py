@@ -117,7 +117,7 @@ def _reproduced(operation: Operation | None) -> WouldRaiseError | None:
 
 
 def _cause(call: Invocation, failure: LayerFailure, error: WouldRaiseError) -> str | None:
-    """What about the layer's inputs, or else the call's arguments, an error comes from."""
+    """The sentence that traces an error to the layer's inputs, or else to the call's arguments."""
     inputs, of_kinds = failure.inputs, _ABOUT_KINDS.search(error.message)
     if error.type in ("TypeError", "AttributeError") or not (inputs or failure.operation):
         names = [
@@ -128,7 +128,8 @@ def _cause(call: Invocation, failure: LayerFailure, error: WouldRaiseError) -> s
         verb = "are not tensors" if names[1:] else "is not a tensor"
         return f"{phrase(names)} {verb}." if names else None
     if failure.unmet and not of_kinds:
-        return f"it has {failure.unmet}, while {name_of(inputs[0])} is {what_of(inputs[0].descriptor)}."
+        given = what_of(inputs[0].descriptor)
+        return f"it has {failure.unmet}, while {name_of(inputs[0])} is {given}."
     if _wants_integers(error.message) and inputs and inputs[-1].kind != "int":
         return f"it takes indices, but {name_of(inputs[-1])} is {inputs[-1].dtype}."
     operands = [term for term in failure.operands if of_kinds or not _is_weight(term)]

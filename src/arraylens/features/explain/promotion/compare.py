@@ -78,7 +78,7 @@ def imported() -> list[str]:
 
 
 def promote(*operands: object, op: str = "+", libraries: Iterable[str] | None = None) -> Promotion:
-    """What `op` gives under each library's rules, applied to the operands from left to right.
+    """The dtype that `op` gives under each library's rules, applied from left to right.
 
     An operand is a value, or a dtype in any spelling, which stands for an array of it.
     `libraries` defaults to all that are installed, each of which is imported.
@@ -105,7 +105,7 @@ def _vote(outcome: Promoted) -> str | None:
 
 
 def operand_for(term: Term) -> object:
-    """What `promote` takes for a part of an expression, whether it is stored or predicted."""
+    """The operand that `promote` takes for a term, whether that is stored or predicted."""
     return term.descriptor if term.value is MISSING else term.value
 
 

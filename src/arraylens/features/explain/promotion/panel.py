@@ -17,7 +17,7 @@ OPERATORS = ("+", "-", "*", "/", "//", "%", "**", "@", "&", "==", "<", "+=")
 
 
 class OperatorRow(Record, frozen=True):
-    """What one operator gives, in a word or two, and in full."""
+    """One operator's outcome, in a word or two and in full."""
 
     op: str
     source: str
@@ -35,7 +35,7 @@ class Operators(Record, frozen=True):
 
 
 class LibraryRow(Record, frozen=True):
-    """What one library would give."""
+    """One library's outcome."""
 
     library: str
     gives: str
@@ -77,7 +77,7 @@ def operators(context: Context, path: str, other: str) -> Operators:
 
 
 def libraries(context: Context, path: str, other: str, op: str, everything: bool) -> Libraries:
-    """The same operands under other rules. Only `everything` imports a library."""
+    """Promote two operands under each library's rules. Only `everything` imports a library."""
     outcomes = (walk(source.strip(), context.namespace).result for source in (path, other))
     operands = [compare.operand_for(term) for term in outcomes if term]
     if len(operands) < 2 or op not in compare.SYMBOLS:

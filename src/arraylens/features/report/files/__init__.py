@@ -31,7 +31,7 @@ FORMATS: dict[str, Renderer] = {
 
 
 def renderer_for(path: AnyPath) -> Renderer:
-    """What makes the bytes of a file with this name."""
+    """The function that makes the bytes of a file with this name."""
     suffix = Path(path).suffix.lower()
     if suffix not in FORMATS:
         *others, last = FORMATS

@@ -59,7 +59,7 @@ main { max-width: 1040px; margin: 0 auto }
 
 
 class SavedValue(Record, frozen=True):
-    """What an open row shows, and the positions in `values` of its members."""
+    """An open row's details, and the positions in `values` of its members."""
 
     details: Details
     members: tuple[int, ...] = ()

@@ -40,7 +40,7 @@ def holds(dtype: DType, units: tuple[str, ...]) -> bool:
 
 
 def with_nulls(state: ValueState, dtypes: list[DType]) -> ValueState:
-    """The state, given the dtypes of its columns that have nulls. `gaps` are where NaN cannot be."""
+    """Add the traits of the columns that have nulls. `gaps` are nulls in a dtype with no NaN."""
     gaps = any(is_number(dtype) and not has_nan(dtype) for dtype in dtypes)
     return state.plus_those(missing=dtypes, gaps=gaps)
 
@@ -72,7 +72,7 @@ def exported(state: ValueState) -> DType | None:
 
 
 def finer_than_python(state: ValueState) -> str:
-    """What Python's own objects may lose."""
+    """The warning that Python's own objects may lose precision, if they may."""
     nanoseconds = any("[ns" in dtype.name for dtype in state.dtypes)
     return "Python's times stop at microseconds." if nanoseconds else ""
 

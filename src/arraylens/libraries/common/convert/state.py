@@ -36,8 +36,9 @@ _SPELLED_BY_EACH = ("string", "bytes", "categorical", "list", "struct", "decimal
 
 
 class ValueState(Struct, frozen=True, cache_hash=True):
-    """`dtypes` are the distinct ones among the columns or items, in native byte order.
+    """A value as the planner sees it.
 
+    `dtypes` are the distinct ones among the columns or items, in native byte order.
     `order` is None where it is unknown. Ragged rows that could be padded have a `longest`. `depth`
     counts the levels of a list. `inner` is the state of the list that `objects` give, or of what a
     lazy value computes. `row` fits every item of a list of like arrays, and `table` is the frame
@@ -162,12 +163,12 @@ class ValueState(Struct, frozen=True, cache_hash=True):
         return copy.typed(dtype).minus("swapped") if dtype else copy
 
     def into(self, library: str, holder: Holder = "array", *traits: str) -> "ValueState":
-        """The same buffer in another library's hands."""
+        """The state once another library holds the same buffer."""
         kept = self.traits & _PORTABLE
         return replace(self, library=library, holder=holder, traits=kept.union(traits))
 
     def into_columns(self, library: str, *traits: str) -> "ValueState":
-        """As a series or a frame. A dtype that each library spells its own way keeps its kind."""
+        """The state as a series or a frame. Of a dtype such as text, only the kind stays."""
         dtypes = (
             DType(d.kind, d.kind, None) if d.kind in _SPELLED_BY_EACH else d for d in self.dtypes
         )
@@ -196,7 +197,7 @@ def plain(dtype: DType) -> DType:
 
 
 def state_of(descriptor: Descriptor) -> ValueState:
-    """What a descriptor alone says about a value's state."""
+    """A value's state, as far as its descriptor alone tells."""
     traits = {"shared", *(word for flag in descriptor.flags for word in flag.split())}
     sparse = "sparse" in traits and descriptor.kind == "array" and descriptor.library != "pandas"
     state = ValueState(

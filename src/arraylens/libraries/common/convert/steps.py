@@ -77,7 +77,8 @@ class Converter:
 
     modules: the modules that its code names, by their usual alias.
     holds: whether it has a dtype.
-    rules: what finds the steps, by the library and holder of the state that they start from; `*` is any library.
+    rules: the functions that find steps, by the library and holder that they start from.
+        `*` is any library.
     holders: those in which a conversion to it may end.
     refuses: the traits that it cannot take, among the REFUSALS.
     devices, orders: those that can be asked for. The first device is the default.
@@ -133,7 +134,7 @@ class Converter:
 
     @property
     def word(self) -> str:
-        """What users call it in a request."""
+        """The library's name in a request."""
         return "list" if self.is_python else self.name
 
     @property
@@ -143,9 +144,9 @@ class Converter:
 
 
 class Goal(NamedTuple):
-    """Where a route must end.
+    """The library, dtype, device and order in which a route must end.
 
-    `descriptor` describes the value. `refuses` are the target's reasons, and any that the request adds.
+    `descriptor` is the value's. `refuses` are the target's reasons, and any that the request adds.
     Unless it `encodes`, no route puts codes for text or times. `changes` are the dtypes known to
     change some value, and `overflows` those among them that some value lies outside.
     """
@@ -213,7 +214,7 @@ class Goal(NamedTuple):
         return [wanted]
 
     def casts(self, state: ValueState) -> list[DType]:
-        """Those of the endings that take a cast."""
+        """The target dtypes that differ from the value's own."""
         return [dtype for dtype in self.target_dtypes(state) if dtype != state.dtype]
 
     def why_cast(self, state: ValueState, dtype: DType) -> str:

@@ -187,7 +187,7 @@ class _Asked:
             raise declared.blaming(value, self.source, error) from None
 
     def _answer(self, value: object) -> object:
-        """What the hook gives, followed through any values that have hooks of their own."""
+        """The hook's answer, followed through any values that have hooks of their own."""
         answer = self.hook(value)
         for _ in range(MAX_DELEGATIONS):
             following = registry.adapter_for(type(answer)).describe

@@ -28,7 +28,7 @@ _DEVICE_ORDINAL = 9  # in the driver's CUpointer_attribute
 
 
 def from_interface(interface: Any, device: str, thorough: bool) -> Descriptor:
-    """What `__array_interface__` or `__cuda_array_interface__` says."""
+    """The descriptor that `__array_interface__` or `__cuda_array_interface__` gives."""
     if not is_a(interface, Mapping):
         raise InputError("It is not a dict.")
     required = ("shape", "typestr", "version", *(("data",) if device == "cuda" else ()))
@@ -133,7 +133,7 @@ _CODES = (
 
 
 def from_dlpack(value: Any) -> Descriptor:
-    """What `__dlpack__` says. The capsule is read and dropped, which gives the export back."""
+    """The descriptor from `__dlpack__`. The capsule is read and dropped, which ends the export."""
     # A stream of -1 tells the exporter not to synchronise.
     options = {"stream": -1} if value.__dlpack_device__()[0] in _STREAMED else {}
     try:

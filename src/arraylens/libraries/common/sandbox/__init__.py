@@ -88,7 +88,7 @@ class Sandbox:
             self._substitutes |= {id(allowlist.resolve(n)): f for n, f in each.substitutes.items()}
 
     def private(self, value: object) -> Any:
-        """What code in the sandbox gets in place of a value, complete."""
+        """A value's private copy, complete."""
         self.renew_budget()
         made = self.copy(value)
         # A queue and not recursion, so that no depth overflows and what is near is copied first.

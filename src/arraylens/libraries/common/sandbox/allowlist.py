@@ -17,7 +17,7 @@ Copier = Callable[[Any, Any, Any], Iterator[Any]]
 
 @dataclass(frozen=True, eq=False)
 class AllowList:
-    """What code in a sandbox may use of one library.
+    """The parts of one library that code in a sandbox may use.
 
     Names are given by module, as patterns with spaces between them. A leading `-` takes names
     out, and `*` alone is every public name. Only modules that are imported already are read.

@@ -72,7 +72,7 @@ def _plain(base: Any, arguments: Callable[[Any, Any], Any] = lambda *_: ()) -> C
 
 
 def _collection(base: Any, fill: Callable[[Any, Any, list[Any]], object] | None = None) -> Copier:
-    """Without `fill` it is immutable, and gets its members as it is made."""
+    """The copier for a collection. Without `fill` it is immutable, and is made with its members."""
 
     def copy(sandbox: Any, value: Any, cls: Any) -> Iterator[Any]:
         if not _fits(sandbox, base, value, base.__iter__):

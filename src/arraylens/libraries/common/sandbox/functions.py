@@ -71,7 +71,7 @@ def _compiled_method(sandbox: Any, method: Any, _: Any) -> Iterator[Any]:
 
 
 def _unbound_method(sandbox: Any, method: Any, _: Any) -> Iterator[Any]:
-    """It acts on the object that it is given, which is private."""
+    """Share a pure class's unbound method, since it acts only on the private object it is given."""
     if method.__name__ not in sandbox.impure_methods and sandbox.is_pure(method.__objclass__):
         yield method
 

@@ -31,7 +31,7 @@ _ON_ONE_AXIS = ("ArgMax", "ArgMin", "Softmax", "LogSoftmax")
 
 
 class UnsupportedError(Exception):
-    """This cannot be exported. The message names what."""
+    """An operation or an argument cannot be exported. The message names it."""
 
 
 def working(dtype: str) -> str:
@@ -42,7 +42,7 @@ def working(dtype: str) -> str:
 
 
 class Graph:
-    """Its values are known by name. A node that is asked for twice is made once."""
+    """An ONNX graph whose values go by name. A node that is asked for twice is made once."""
 
     def __init__(self) -> None:
         self.dtypes: dict[str, str] = {}
@@ -88,7 +88,7 @@ class Graph:
         return self.node("Reshape", value, self.constant(shape), allowzero=1)
 
     def formula(self, name: str, operands: list[str], **settings: Any) -> str:
-        """One of `formulas`, whose numbers take the first operand's dtype."""
+        """Apply one of `formulas`, whose numbers take the first operand's dtype."""
         dtype = self.dtypes[operands[0]]
         if name not in (table := _FORMULAS[dtype.rstrip("0123456789")]):
             raise UnsupportedError(f"{name} on {dtype}")

@@ -78,7 +78,7 @@ def _transpose(step: Translation) -> str:
 
 
 def _sliced(step: Translation, value: str, chosen: dict[int, range]) -> str:
-    """Some positions along each of some axes."""
+    """Slice a value to the chosen positions along some of its axes."""
     if not chosen:
         return value
     ranges = [each or range(0) for each in chosen.values()]

@@ -127,7 +127,7 @@ class _Recorder:
         return bool(self.trace.visits) and self.trace.visits[-1].path == self._path(model)
 
     def _value(self, term: Term) -> Any:
-        """What the model is given for a term."""
+        """The argument that the model is given for a term."""
         if term.items is not None and term.cls in (list, tuple):
             return term.cls(map(self._value, term.items))
         if term.value is not MISSING:

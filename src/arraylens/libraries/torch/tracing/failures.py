@@ -45,7 +45,7 @@ def stop_for(
 
 
 class _Naming:
-    """What a sentence calls each fake tensor. The first name that it is given stays."""
+    """The name of each fake tensor in a sentence. The first name that it is given stays."""
 
     def __init__(
         self, fakes: FakeTensors, names: dict[int, str], layer: OpenLayer, frame: FrameType | None

@@ -1,4 +1,4 @@
-"""Each real tensor's fake tensor: a fake tensor with the same metadata, which is used in its place."""
+"""The fake tensors of one trace. Each has a real tensor's metadata, and is used in its place."""
 
 import contextlib
 import dataclasses

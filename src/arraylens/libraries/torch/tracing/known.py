@@ -27,7 +27,7 @@ def _is_small(fake: torch.Tensor) -> bool:
 
 
 class KnownValues:
-    """For each fake tensor whose values are known, a real tensor that has them. None is written to."""
+    """The real values of some fake tensors. None of the real tensors is written to."""
 
     def __init__(self) -> None:
         self._values = WeakIdKeyDictionary()
@@ -42,7 +42,7 @@ class KnownValues:
         self._values[fake] = _storage(fake), real
 
     def value_of(self, fake: torch.Tensor) -> torch.Tensor | None:
-        """The real tensor, unless it is too large or the fake tensor has been given other `data`."""
+        """The real tensor, unless it is too large or the fake one has been given other `data`."""
         storage, real = self._values.get(fake, (None, None))
         is_current = real is not None and storage == _storage(fake)
         return real if is_current and _is_small(fake) else None

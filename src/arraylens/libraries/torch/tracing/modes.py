@@ -60,7 +60,7 @@ logging.getLogger(fake_tensor.__name__).addFilter(lambda _: not is_quiet())
 
 
 class _Functions(TorchFunctionMode):
-    """Swaps in the fake tensors above autograd, which would otherwise count a write to a real tensor."""
+    """Swaps in fake tensors above autograd, which would otherwise count a write to a real one."""
 
     def __init__(self, fakes: FakeTensors) -> None:
         self.fakes = fakes

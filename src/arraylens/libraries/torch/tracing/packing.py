@@ -22,7 +22,7 @@ def takes_lengths(name: str, arguments: Any) -> bool:
 
 
 def call(function: Any, name: str, arguments: Any, fakes: FakeTensors) -> Any:
-    """What the call gives."""
+    """Call a packing function on the known lengths."""
     data, lengths, *others = arguments
     if (lengths := fakes.known.value_of(lengths)) is None or not data.numel():
         fakes.give_up("The lengths of a packed sequence are not known.")
@@ -44,7 +44,7 @@ def call(function: Any, name: str, arguments: Any, fakes: FakeTensors) -> Any:
 
 
 def _check_steps(rows: int, sizes: torch.Tensor, fakes: FakeTensors) -> None:
-    """Packing takes a length that is too long. A layer then fails where the rows run out."""
+    """Raise as a layer does if packing took a length that is longer than the rows."""
     with fakes.refusing("one of the lengths is more than the steps of the batch that was packed."):
         ends = sizes.cumsum(0)
         for step in (ends > rows).nonzero()[:1]:

@@ -19,7 +19,7 @@ _RECURRENT = ("gru", "lstm", "rnn_relu", "rnn_tanh")
 
 
 def answer(name: str) -> object:
-    """What the function of this name may give its caller in torch; None if only the values say."""
+    """The result that a function may give its caller in torch; None if only the values tell."""
     if name not in _ASKED:
         return None
     frame = sys._getframe(2)
