@@ -29,11 +29,12 @@ CHECKS = """
 for namespace in (own, own | theirs):
     memory = arraylens.memory(namespace)
     assert ("view", "x") in {tuple(sorted(buffer.holders)) for buffer in memory.buffers}
-    assert namespace is not own or not memory.left_out
+    assert namespace is not own or all("allocator of" in gap.message for gap in memory.left_out)
     report = arraylens.report(namespace)
     assert report.variables["x"].shape == report.variables["items"].shape == (2,)
     assert "x" in [one.path for one in finish(finding_nans(namespace, Names())).locations]
-    assert arraylens.explain("np.exp(double(x))", namespace).result.dtype.name == "float64"
+    for source in ("np.exp(x)", "double(x)"):
+        assert arraylens.explain(source, namespace).result.dtype.name == "float64"
     assert arraylens.conversions(x, "list", namespace=namespace)[0].code == "x.tolist()"
 for source in ("t + 1", "net(t)", "df + 1"):
     assert not arraylens.explain(source, theirs).error

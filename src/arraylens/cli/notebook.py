@@ -14,7 +14,7 @@ from arraylens.core.text import clip
 from arraylens.features.report.files import disk
 
 # Expressions, so that the namespace gains no name.
-_RUN_STATE = f"__import__('importlib').import_module({RunState.__module__!r}).Handover"
+_RUN_STATE = f"__import__('importlib').import_module({RunState.__module__!r}).{RunState.__name__}"
 
 
 class _Metadata(msgspec.Struct):

@@ -5,13 +5,7 @@ import sys
 
 import pytest
 
-SETUP = """
-import numpy as np, torch
-from torch import nn
-x, mean, w = np.ones((64, 30), 'float32'), np.ones(30), np.ones((30, 10), 'float32')
-t = torch.ones(8, 5, dtype=torch.float64)
-state = {'weight': w}
-"""
+from tests.features.explain.test_shell import SETUP
 
 
 @pytest.fixture(autouse=True)

@@ -165,7 +165,7 @@ def test_the_mean_is_right_where_large_values_cancel(dtype):
 
 
 def test_very_many_blocks_take_turns_in_the_sample(tiny_blocks, monkeypatch):
-    monkeypatch.setattr(histogram, "_MOST_PIECES", 50)
+    monkeypatch.setattr(histogram, "_MOST_SAMPLES", 50)
     found = scan(np.repeat([0, 1], [6000, 2000])).histogram
     assert found.sample < 400
     assert found.counts == pytest.approx((6000, 2000), rel=0.1)
