@@ -23,7 +23,7 @@ export interface PanelTab {
 export interface DetailTab {
   id: string;
   label: string;
-  /** Called each time that the row is drawn, so it may be a hook. */
+  /** Called each time that the row is drawn, so it may use Preact hooks. */
   applies(details: Details): boolean;
   View: ComponentType<{ details: Details }>;
 }

@@ -1,4 +1,4 @@
-"""What every library's support must do. A new library adds one line to LIBRARIES."""
+"""What every library's support must do. A new library adds one line to MAKERS."""
 
 import array
 import gc
@@ -25,31 +25,40 @@ from arraylens.libraries import registry
 from tests.libraries.support import held_together, listed
 
 
-class Library(NamedTuple):
-    """`make` turns a vector into the library's own. With `shares`, it does so without a copy."""
+class Maker(NamedTuple):
+    """`make` turns a NumPy vector into the library's own. With `shares`, it does not copy.
+
+    `on_host` says that the value has host memory of its own, and `subclassed` that it can be
+    given a subclass after it is made.
+    """
 
     make: Callable
     shares: bool = False
+    on_host: bool = True
+    subclassed: bool = False
 
 
-LIBRARIES = {
-    "builtins": Library(lambda a: array.array(a.dtype.char, a.tobytes())),
-    "cupy": Library(lambda a: pytest.importorskip("cupy").asarray(a)),
-    "dask": Library(lambda a: da.from_array(a, chunks=max(len(a) // 2, 1))),
-    "jax": Library(lambda a: jnp.array(a).block_until_ready()),
-    "numpy": Library(lambda a: a[:], shares=True),
-    "pandas": Library(lambda a: pd.Series(a, copy=False), shares=True),
-    "polars": Library(pl.Series, shares=True),
-    "pyarrow": Library(pa.array, shares=True),
-    "scipy": Library(scipy.sparse.coo_array),
-    "torch": Library(torch.from_numpy, shares=True),
-    "xarray": Library(xr.DataArray, shares=True),
+MAKERS = {
+    "builtins": Maker(lambda a: array.array(a.dtype.char, a.tobytes())),
+    "cupy": Maker(lambda a: pytest.importorskip("cupy").asarray(a), on_host=False),
+    "dask": Maker(
+        lambda a: da.from_array(a, chunks=max(len(a) // 2, 1)), on_host=False, subclassed=True
+    ),
+    "jax": Maker(lambda a: jnp.array(a).block_until_ready()),
+    "numpy": Maker(lambda a: a[:], shares=True),
+    "pandas": Maker(lambda a: pd.Series(a, copy=False), shares=True, subclassed=True),
+    "polars": Maker(pl.Series, shares=True, subclassed=True),
+    "pyarrow": Maker(pa.array, shares=True),
+    "scipy": Maker(scipy.sparse.coo_array, subclassed=True),
+    "torch": Maker(torch.from_numpy, shares=True, subclassed=True),
+    "xarray": Maker(xr.DataArray, shares=True, subclassed=True),
 }
-WITHOUT_DATA = {"dace", "onnx", "onnxruntime", "sympy", "transformers"}
+TESTED_APART = {"dace", "onnx", "onnxruntime", "sympy", "transformers"}
+"""The libraries whose values cannot be vectors of any number. Each has tests of its own."""
 
 
 @pytest.fixture(
-    params=[pytest.param(n, marks=pytest.mark.gpu if n == "cupy" else ()) for n in LIBRARIES]
+    params=[pytest.param(n, marks=pytest.mark.gpu if n == "cupy" else ()) for n in MAKERS]
 )
 def name(request):
     return request.param
@@ -57,12 +66,12 @@ def name(request):
 
 @pytest.fixture
 def make(name):
-    return lambda length=6, dtype="float32": LIBRARIES[name].make(np.ones(length, dtype))
+    return lambda length=6, dtype="float32": MAKERS[name].make(np.ones(length, dtype))
 
 
 def test_every_library_is_held_to_it():
     described = {n for n in registry.LIBRARIES if n == "cupy" or registry.library(n).adapters}
-    assert described - WITHOUT_DATA == set(LIBRARIES)
+    assert described - TESTED_APART == set(MAKERS)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint16", "int32", "float32"])
@@ -113,9 +122,8 @@ def test_no_reference_is_kept(make):
     assert alive() is None
 
 
-@pytest.mark.parametrize("name", ["dask", "pandas", "polars", "scipy", "torch", "xarray"])
+@pytest.mark.parametrize("name", [name for name in MAKERS if MAKERS[name].subclassed])
 def test_none_of_a_subclasss_code_runs(make):
-    """These are the libraries whose values can be given a subclass after they are made."""
     value, calls = make(), []
     base = type(value)
 
@@ -148,7 +156,7 @@ def test_a_large_one_is_not_read(make):
 
 def test_memory_shared_with_numpy_counts_once(name):
     source = np.ones(1000, "float32")
-    value = LIBRARIES[name].make(source)
+    value = MAKERS[name].make(source)
     alone = held_together(value)
-    assert held_together(source, value) == (4000 if LIBRARIES[name].shares else 4000 + alone)
-    assert alone >= (0 if name in ("dask", "cupy") else 4000)
+    assert held_together(source, value) == (4000 if MAKERS[name].shares else 4000 + alone)
+    assert alone >= 4000 * MAKERS[name].on_host

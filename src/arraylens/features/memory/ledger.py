@@ -187,7 +187,7 @@ def entries_of(root: str, array: Found, ledger: Ledger, names: Names) -> list[En
             return []
         if about.held_bytes == 0 or about.size == 0:
             return []
-        why = f"a {about.type_name} does not say where its memory is"
+        why = f"this {about.type_name} does not say where its memory is"
     except Exception as error:
         why = f"reading it gave {one_line(error)}"
     ledger.left_out.append(Finding("unreadable", f"{clip(array.path)} was left out: {why}."))

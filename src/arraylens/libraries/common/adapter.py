@@ -45,23 +45,26 @@ class Adapter:
     """Stateless functions over one type and its subclasses. None of them runs a subclass's code.
 
     describe: takes the value and `thorough`. With `thorough` off it is part of the automatic
-        pass, and its cost is bounded.
+        pass, and its cost is bounded. With it on, a container may be read to its last member.
+        Neither may load or compute anything.
     fingerprint: something cheap that compares unequal once the descriptor or the allocations would
         differ. It holds no reference to the value, nor a weak one to an ndarray or a tensor:
         NumPy will not resize, nor torch swap, an object that has one. Without it, the descriptor
         itself serves.
     fingerprint_many: a quicker one for many members of a container, all of one class. It need
         only follow their writes and what the container's totals say.
-    allocations: the allocations that the value itself keeps alive.
+    allocations: the memory that the value itself keeps alive. Having this makes it an array,
+        which containers total and the map lists. If no address is known, use `no_allocations`.
     missing_bytes: why the elements cannot be read, if their memory is gone. Without it, the
         system is asked about the allocations. See `presence.missing_bytes`.
     members: makes the value a container, whose totals and allocations are those of what it holds.
         It takes a limit, and gives about that many members at most, and whether they are all.
-    library: the package whose capabilities handle the value.
+    library: the import name of the library whose `Library` record handles the value.
     preview: the contents as a short text, for scalars.
-    advice: templates of code by remedy, in which `{}` stands for the value's name, or functions
-        that choose one.
-    on_request: the adapter that reads the elements, where this one may not look unasked.
+    advice: the code for the remedies `compact`, `contiguous`, `native` and `detach`, in which `{}`
+        stands for the value's name, or functions that choose it.
+    on_request: the adapter for scans and conversions, if it calls a protocol that the automatic
+        pass may not.
     """
 
     library: str | None

@@ -205,6 +205,10 @@ def source_of(value: object, *, thorough: bool = True) -> Source:
     adapter = adapter_for(type(value)).asked()
     descriptor = adapter.describe(value, thorough)
     read = library(adapter.library).source
+    if read is None and adapter.library and descriptor.kind == "array":
+        raise unreadable(
+            descriptor, f"is {adapter.library}'s, whose elements arraylens cannot read"
+        )
     source = read(value, descriptor) if read else None
     if source is None:
         raise unreadable(descriptor, "is not an array, a frame or a sequence of numbers")

@@ -75,5 +75,8 @@ def mark_as_parameter(tensor: Any) -> None:
 def __getattr__(name: str) -> Any:
     if name not in _PATHS:
         raise AttributeError(name)
-    value = globals()[name] = pkgutil.resolve_name(_PATHS[name])
+    try:
+        value = globals()[name] = pkgutil.resolve_name(_PATHS[name])
+    except AttributeError:
+        raise ImportError(f"this release of torch has no {_PATHS[name]}") from None
     return value
