@@ -6,6 +6,7 @@ import contextlib
 import functools
 import itertools
 import re
+import types
 from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
@@ -24,8 +25,8 @@ from arraylens.features.describe.redact import (
     map_record,
     replace_words,
 )
-from arraylens.libraries.common.introspect import is_a
-from arraylens.libraries.registry import adapter_for
+from arraylens.libraries.common.introspect import instance_dict, is_a
+from arraylens.libraries.registry import LIBRARIES, adapter_for
 from arraylens.shell import paths
 from arraylens.shell.privacy.names import MAX_KEYS, Names
 
@@ -161,25 +162,24 @@ def _members(value: object, path: str, names: Names) -> Iterator[tuple[str, obje
 def _is_numbers(value: Any) -> bool:
     """Whether a value is a list or a tuple of Python numbers, as far as it would be read."""
     is_sequence = type(value) is list or type(value) is tuple
-    return is_sequence and _NUMBERS.issuperset(map(id, map(type, value[:MAX_KEYS])))
+    return is_sequence and _NUMBERS.issuperset(map(id, set(map(type, value[:MAX_KEYS]))))
 
 
 def _is_plain(value: object) -> bool:
-    """Whether a value is a number, or an array that has no members, fields or labels."""
+    """Whether a value is a number, an array of them with no attributes, or a library's module."""
     adapter = adapter_for(type(value))
     if adapter.library in ("numpy", "torch", "jax", "cupy") and adapter.allocations:
         dtype = adapter.describe(value, False).dtype
-        return dtype is not None and dtype.is_number
+        return dtype is not None and dtype.is_number and not instance_dict(value)
+    if type(value) is types.ModuleType:
+        return value.__name__.partition(".")[0] in LIBRARIES
     return id(type(value)) in _NUMBERS
 
 
 def reaches_only_numbers(code: str, namespace: Mapping[str, object]) -> bool:
-    """Whether code names only numbers and arrays of them, so that it can reach no secret.
-
-    A tensor's attributes may hold anything, so code with a dot is not judged.
-    """
+    """Whether code names only numbers and arrays of them, so that it can reach no secret."""
     try:
-        return "." not in code and all(_is_plain(namespace[name]) for name in _names_in(code))
+        return all(_is_plain(namespace[name]) for name in _names_in(code))
     except Exception:  # such as a name that does not exist, or a value that cannot be described
         return False
 

@@ -14,7 +14,8 @@ from arraylens.features.explain.records import Explanation
 
 def explanation(explanation: Explanation, namespace: Mapping[str, object]) -> Explanation:
     """An explanation that quotes no string variable, and no key or label that is data."""
-    if reaches_only_numbers(explanation.source, namespace):
+    has_columns = explanation.result and explanation.result.columns  # as from pd.crosstab(a, b)
+    if not has_columns and reaches_only_numbers(explanation.source, namespace):
         return explanation
     secrets = Secrets(explanation.source)
     secrets.add_operands(namespace)

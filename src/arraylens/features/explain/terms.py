@@ -91,7 +91,7 @@ def describe_as_operand(term: Term, value: object) -> bool:
         descriptor = adapter.describe(value, False)
         if descriptor.kind not in _DATA:
             return False
-        if reason := missing_bytes(value):
+        if value is term.value and (reason := missing_bytes(value)):
             raise UnpredictableError(f"{term.source} {reason}.")
         state = support.state(value)
     except UnpredictableError:

@@ -13,6 +13,7 @@ from arraylens.core.descriptor import Finding
 from arraylens.core.errors import one_line
 from arraylens.core.job import Job
 from arraylens.core.mapped_files import MappedFiles
+from arraylens.core.path import Step
 from arraylens.core.text import clip
 from arraylens.features.describe.walk import Found, Walk
 from arraylens.features.memory.graphs import detaching
@@ -161,18 +162,23 @@ def _referenced(roots: Sequence[Root], known: Counter[int]) -> set[str]:
 
 def _entries(root: str, array: Found, names: Names) -> list[Entry]:
     path, value, adapter, spelled, _ = array
+    views = [view for view in views_of(value, adapter) if view.allocation.nbytes]
+    withheld = names.withheld(value) if spelled and any(view.step for view in views) else {}
+
+    def path_of(step: Step) -> str:
+        return (withheld[step].step if withheld and step in withheld else step).code(path)
+
     return [
         Entry(
             root,
-            names.step(value, view.step).code(path) if view.step and spelled else path,
+            path_of(view.step) if view.step and spelled else path,
             path,
             view,
             id(value),
             adapter.library,
             spelled,
         )
-        for view in views_of(value, adapter)
-        if view.allocation.nbytes
+        for view in views
     ]
 
 

@@ -199,6 +199,8 @@ def missing_storage(tensor: torch.Tensor) -> str | None:
     Its storage may have been freed or shrunk, on any device, or be a file that is now shorter.
     No element is read, and no subclass or mode runs.
     """
+    if _owns_its_bytes(tensor):
+        return None
     with for_real(), torch.no_grad():
         if readers := _SPARSE_PARTS.get(_layout(tensor)):
             return missing_bytes_in(read(tensor) for read in readers)
@@ -220,6 +222,18 @@ def missing_storage(tensor: torch.Tensor) -> str | None:
         return unreadable_reason(
             [Allocation(str(storage.device), address, needed)] if address else []
         )
+
+
+def _owns_its_bytes(tensor: torch.Tensor) -> bool:
+    """Whether a plain tensor lies within memory from torch's own allocator, which is no file."""
+    with no_torch_function():
+        if type(tensor) not in _PLAIN or not has_storage(tensor) or _is_nested(tensor):
+            return False
+        storage = tensor.untyped_storage()
+        if not storage.resizable() or _is_quantized(tensor):
+            return False
+        is_whole = tensor.is_contiguous() and not tensor.storage_offset()
+        return storage.nbytes() >= (tensor.nbytes if is_whole else _bytes_needed(tensor))
 
 
 def _bytes_needed(tensor: torch.Tensor) -> int:
