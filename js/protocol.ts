@@ -85,6 +85,7 @@ export interface Row {
  * `strides` and `offset` are in bytes. `nbytes` is what the elements amount to, and `held_bytes`
  * the allocations that the value keeps alive, its index's `index_bytes` among them. `length`
  * counts a container's members. `flags` are a word or two each, and name only the unusual.
+ * The flag `lazy` marks a value that is yet to be computed or loaded, so nothing reads it unasked.
  * `sampled` says that some members were not read. `preview` holds contents, so it is filled only
  * for the live panel.
  */

@@ -77,10 +77,9 @@ def is_off_limits(allocations: Iterable[Allocation]) -> bool:
     ranges = _host_ranges(allocations)
     if not ranges or are_own_pages(stop - 1 for _, stop in ranges):
         return False
-    maps = data_maps()
-    if maps is None:
-        return _probe(ranges) is not None
-    return any(one.start <= start < one.stop for one in maps for start, _ in ranges)
+    maps = data_maps() or ()
+    is_listed = any(one.start <= start < one.stop for one in maps for start, _ in ranges)
+    return is_listed or _probe(ranges) is not None
 
 
 def are_own_pages(addresses: Iterable[int]) -> bool:

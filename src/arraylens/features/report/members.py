@@ -78,16 +78,23 @@ class Lister(NamedTuple):
         if depth < MAX_DEPTH and id(value) not in opened and _opens(descriptor, self.values):
             opened[id(value)] = value
             with contextlib.suppress(Exception):  # the value's own row still stands
-                members = list(self._members(value, path, descriptor, depth, opened))
+                members = list(self._members(value, path, whole, descriptor, depth, opened))
         return Member(_label(step), path, descriptor, tuple(members), is_withheld(step))
 
     def _members(
-        self, value: object, path: str, descriptor: Descriptor, depth: int, opened: _Opened
+        self,
+        value: object,
+        path: str,
+        unredacted: Descriptor,
+        descriptor: Descriptor,
+        depth: int,
+        opened: _Opened,
     ) -> Iterator[Member]:
         if descriptor.kind == "frame" and (columns := _columns(value, descriptor)):
+            withheld = self.keys.names.withheld(value, unredacted)
             for step, column in columns:
                 noted = replace(column, findings=findings_for(column, "", {}))
-                shown = self.keys.names.step(value, step)
+                shown = withheld[step].step if step in withheld else step
                 noted = redact.descriptor(noted, self.keys.names)
                 yield Member(_label(shown), shown.code(path), noted, (), is_withheld(shown))
             return

@@ -14,7 +14,8 @@ from arraylens.libraries.pandas.dtypes import from_native
 
 def column_steps(labels: pd.Index, start: int, stop: int) -> list[Step]:
     """The step to each column in a range: by label where a literal names just that one."""
-    require_bytes(labels)
+    if internals.is_mapped(labels):
+        require_bytes(labels)
     whole = start == 0 and stop >= len(labels)
     listed = (labels if whole else labels[start:stop]).tolist()
     # is_unique builds a hash table, which then slows every slice of the labels.

@@ -5,6 +5,7 @@ The tests hold each answer here to the public one.
 """
 
 import operator
+import weakref
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -27,6 +28,8 @@ _PARTS = (
     *("_sparse_values", "_codes", "_levels"),
 )
 _ADDRESSED_BLOCKS = 64
+# Asking the system is slow, and the Arrow buffers under an index never move.
+_in_own_memory: weakref.WeakValueDictionary[int, object] = weakref.WeakValueDictionary()
 _values_of = operator.attrgetter("values")
 
 
@@ -135,8 +138,14 @@ def missing_bytes(value: Any) -> str | None:
 
 def is_mapped(values: Any) -> bool:
     """Whether the automatic pass must not read an index, since a file backs it."""
+    if id(values) in _in_own_memory:
+        return False
     borrowed = (p for p in buffers(values) if not (type(p) is np.ndarray and p.flags.owndata))
-    return is_off_limits(allocation for part in borrowed for allocation in owner_allocations(part))
+    if is_off_limits(allocation for part in borrowed for allocation in owner_allocations(part)):
+        return True
+    if type(values) is pd.Index and type(index_values(values)) is pd.arrays.ArrowStringArray:
+        _in_own_memory[id(values)] = values
+    return False
 
 
 def allocations_of(values: Any) -> list[Allocation]:

@@ -122,14 +122,17 @@ class Names:
         stand_in = self.withheld(container).get(step)
         return stand_in.step if stand_in else step
 
-    def withheld(self, container: object) -> dict[Step, Withheld]:
-        """The replacement for each of a value's steps whose key is data."""
+    def withheld(self, container: object, about: Descriptor | None = None) -> dict[Step, Withheld]:
+        """The replacement for each of a value's steps whose key is data.
+
+        `about` is the value's descriptor, if the caller has it.
+        """
         tree = adapter_for(type(container)).tree
         if self.values or not tree or is_a(container, (list, tuple, collections.deque)):
             return {}
         if id(container) not in self._withheld:
             if self._is_table(container):
-                stand_ins = self._table(container)
+                stand_ins = self._table(container, about)
             else:
                 page = enumerate(tree.children(container, 0, MAX_KEYS))
                 pairs = ((step, self._member(container, step, at)) for at, (step, _) in page)
@@ -208,11 +211,11 @@ class Names:
     def _is_table(self, value: object) -> bool:
         return adapter_for(type(value)).library in _LABELS
 
-    def _table(self, table: Any) -> dict[Step, Withheld]:
+    def _table(self, table: Any, about: Descriptor | None) -> dict[Step, Withheld]:
         adapter = adapter_for(type(table))
         if not adapter.tree or not (count := adapter.tree.count(table)):
             return {}
-        about = _descriptor(table)
+        about = about or _descriptor(table)
         if about.kind == "array" and about.library == "xarray":  # its members are its coordinates
             return {}
         if len(about.columns) == count and not self.data_columns(about, about.columns):
