@@ -116,7 +116,7 @@ def verdict(explanation: Explanation) -> Iterator[Block]:
             yield Text(explanation.error.cause)
         yield from fix_blocks(explanation.fixes)
         if not explanation.fixes and (partial := [m.fix for m in explanation.mismatches if m.fix]):
-            yield Text("Converting mends part of it:")
+            yield Text("Converting fixes part of it:")
             yield from map(Code, partial)
     if explanation.unknown:
         yield Text(f"Unknown. {explanation.unknown}")

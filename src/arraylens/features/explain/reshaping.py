@@ -1,6 +1,6 @@
 """Operations whose constants are lengths, and so cannot be applied to a shrunken stand-in.
 
-They are applied to a ghost: a stand-in of the real shape whose elements are all one and the same.
+They are applied to a zero-stride array: a stand-in of the real shape that has one element.
 That gives the real shape and the real errors, and stride arithmetic gives the layout.
 """
 

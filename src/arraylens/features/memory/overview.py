@@ -8,7 +8,7 @@ from arraylens.core.descriptor import Finding
 from arraylens.core.document import Block, Text
 from arraylens.core.record import BigInt, Record
 from arraylens.core.text import bytes_text, clip, count_text
-from arraylens.features.memory import sentences as words
+from arraylens.features.memory import sentences
 from arraylens.features.memory.records import (
     Buffer,
     BufferView,
@@ -140,18 +140,18 @@ def _leading(lines: Iterable[T], matters: Callable[[T], bool], most: int) -> lis
 
 def note_for(memory: VariableMemory) -> MemoryNote:
     """Lay out the memory that a value shares, and what deleting it would free."""
-    sharing = tuple(words.sharing_text(*kind) for kind in memory.shares.items())
+    sharing = tuple(sentences.sharing_text(*kind) for kind in memory.shares.items())
     if memory.mapped:
         mapped = f"{bytes_text(memory.mapped)} is mapped from a file, and not counted as RAM."
         sharing += (Text(mapped),)
     freeing: list[Block] = []
     if memory.graph and memory.graph.freed:
         in_part = [memory.graph.name] if memory.path in memory.partial else []
-        freeing += words.advice(memory.graph, None, in_part)
+        freeing += sentences.advice(memory.graph, None, in_part)
     if memory.holder:
-        freeing += words.advice(memory.holder, memory.group, memory.partial)
+        freeing += sentences.advice(memory.holder, memory.group, memory.partial)
         if others := [name for name in memory.partial if name != memory.path]:
-            freeing.append(words.partial_text(others))
+            freeing.append(sentences.partial_text(others))
     releases: tuple[Holder | HolderGroup | None, ...] = memory.graph, memory.holder, memory.group
     large = any(sum(release.freed.values()) >= LARGE_BYTES for release in releases if release)
     # A graph is no part of the row's own size, so less of it is a surprise.
@@ -165,7 +165,7 @@ def _bar(device: DeviceMemory, variables: set[str]) -> DeviceBar:
 
     parts = [
         part(
-            ("shared by " if share.names[1:] else "") + words.names_text(share.names),
+            ("shared by " if share.names[1:] else "") + sentences.names_text(share.names),
             share.nbytes,
             "holder",
             next((name for name in share.names if name in variables), None),
@@ -189,7 +189,7 @@ def findings_of(memory: MemoryMap) -> Iterator[Finding]:
     """The hidden holders and idle reserves that are worth a warning."""
     hidden = (holder for holder in memory.holders if holder.kind != "variable")
     for holder in [h for h in hidden if sum(h.freed.values()) >= NOTABLE_BYTES][:MAX_NOTES]:
-        yield Finding(_FINDING_CODES[holder.kind], words.freeing_text(holder), holder.code)
+        yield Finding(_FINDING_CODES[holder.kind], sentences.freeing_text(holder), holder.code)
     for device in memory.devices:
         idle = (device.reserved or 0) - (device.allocated or 0)
         if idle >= max(NOTABLE_BYTES, (device.allocated or 0) // 2):
@@ -206,7 +206,7 @@ def _line(holder: Holder, group: HolderGroup | None) -> HolderLine:
         clip(holder.name),
         held,
         freed if holder.certain else f"≤ {freed}",
-        tuple(words.advice(holder, group)),
+        tuple(sentences.advice(holder, group)),
         holder.name if holder.kind == "variable" else None,
     )
 
@@ -224,13 +224,15 @@ def _strip(run: list[Buffer], variables: set[str]) -> BufferStrip:
     views = tuple(_strip_view(view, buffer.nbytes, variables) for view in buffer.views[:MAX_VIEWS])
     size = (f"{len(run):,} × " if run[1:] else "") + bytes_text(buffer.nbytes) + place
     return BufferStrip(
-        words.names_text(buffer.holders, ", "), size, views, len(buffer.views[MAX_VIEWS:])
+        sentences.names_text(buffer.holders, ", "), size, views, len(buffer.views[MAX_VIEWS:])
     )
 
 
 def _strip_view(view: BufferView, nbytes: int, variables: set[str]) -> StripView:
     path, variable = clip(view.path, 120), view.holder if view.holder in variables else None
-    sharing = view.sharing and f"{words.SHARING_WORDS[view.sharing]} {clip(view.shares_with or '')}"
+    sharing = (
+        view.sharing and f"{sentences.SHARING_WORDS[view.sharing]} {clip(view.shares_with or '')}"
+    )
     if view.start is None or view.stop is None:
         return StripView(path, sharing or "keeps it alive", variable=variable)
     whole = view.stop - view.start == nbytes
@@ -247,10 +249,10 @@ def _notes(memory: MemoryMap, holders: int, buffers: int) -> Iterator[Text]:
         yield Text(f"Not listed: {' and '.join(parts)}.", "muted")
     if memory.files:
         size = bytes_text(sum(buffer.nbytes for buffer in memory.files))
-        names = words.names_text(sorted({v.holder for b in memory.files for v in b.views}))
+        names = sentences.names_text(sorted({v.holder for b in memory.files for v in b.views}))
         yield Text(f"Mapped from files, and not counted: {size} in {names}.", "muted")
     if memory.lazy:
-        names = words.names_text([lazy.path for lazy in memory.lazy])
+        names = sentences.names_text([lazy.path for lazy in memory.lazy])
         yield Text(f"Lazy, and not counted: {names}.", "muted")
     yield from (Text(gap.message, "warning") for gap in memory.left_out[:MAX_NOTES])
     if more := len(memory.left_out[MAX_NOTES:]):

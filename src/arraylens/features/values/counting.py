@@ -53,7 +53,7 @@ class _Counter:
         )
         self.room = Room()
         self.tally = Tally(grids_to_test(reader.dtype, reader.narrow), samples=self.sampler.samples)
-        self.expected: Sequence[str] = ()  # the flaws of the last block, likely in the next too
+        self.expected: Sequence[str] = ()  # the last block's marks, likely in the next too
 
     def add(self, block: Block) -> None:
         tally, data = self.tally, block.data
@@ -122,7 +122,7 @@ class _Counter:
             marks = {} if self.xp.isfinite(total) else self._marks(data, _NON_FINITE, absent)
         elif self.kind == "complex" or (on_host and data.dtype.kind == "c"):
             marks = self._marks(data, _NON_FINITE, absent)
-            if self.kind == "complex":  # among objects, only their flaws count
+            if self.kind == "complex":  # among objects, only NaN and inf count
                 self._add_complex(block, self._without(data, marks))
         else:
             marks = self._marks(data, self.expected, absent)

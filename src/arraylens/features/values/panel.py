@@ -10,8 +10,7 @@ from arraylens.core.descriptor import MAX_COLUMNS
 from arraylens.core.document import Block, Facts
 from arraylens.core.record import BigInt, Record
 from arraylens.core.text import clip, count_text
-from arraylens.features.values import grid, image, layout
-from arraylens.features.values import nans_layout as nans_layout
+from arraylens.features.values import grid, image, layout, nans_layout
 from arraylens.features.values.find_nans import finding_nans
 from arraylens.features.values.records import Bitmap, Outline, Sheet, Stats
 from arraylens.features.values.stats import scanning

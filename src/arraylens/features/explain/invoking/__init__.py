@@ -1,7 +1,7 @@
 """Calls that no allow-list has: to an annotated function, an ONNX session or a model.
 
 `functions` and `sessions` predict from what is declared, with `checking` and `lengths`. `models`
-traces, and `mending` writes the fixes for all three.
+traces, and `fixes/arguments.py` writes the fixes for all three.
 """
 
 import functools

@@ -1,7 +1,7 @@
 """Runs a private copy of a module on fake tensors, and records what each layer gives.
 
-`fakes` has the fake tensors, `modes` makes torch use them, `known` follows the values of some
-small ones, `indices` checks them against what they index, and `failures` says what went wrong.
+`modes` makes torch use the `fake_tensors`, `known` follows the values of some small ones,
+`indices` checks them against what they index, and `failures` says what went wrong.
 """
 
 import contextlib
