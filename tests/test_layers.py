@@ -14,7 +14,7 @@ PACKAGE = Path(arraylens.__file__).parent
 LAYERS = [
     *("core", "libraries", "render", "shell"),
     *(f"features.{name}" for name in FEATURES),
-    *("jupyter", "cli"),
+    *("jupyter", "kernel", "cli"),
 ]
 PRINTING = ("_layout", "__repr__", "_repr_html_")
 """A record prints itself, so these methods alone may import from a later layer."""

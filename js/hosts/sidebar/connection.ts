@@ -9,11 +9,8 @@ const BUSY_MS = 250;
 const ALIVE = ["starting", "busy", "idle"];
 
 // A failed import would set sys.last_value. A spec with no origin is only a folder of that name.
-// Another release may keep `attach` elsewhere, so it is asked only for its version.
-const ATTACH = `(lambda spec: None if not (spec and spec.origin)
-  else __import__("arraylens.jupyter.comm").jupyter.comm.attach()
-  if __import__("arraylens").__version__ == "${version}" else __import__("arraylens").__version__
-)(__import__("importlib.util").util.find_spec("arraylens"))`;
+const ATTACH = `(lambda spec: __import__("arraylens.kernel.comm").kernel.comm.attach()
+  if spec and spec.origin else None)(__import__("importlib.util").util.find_spec("arraylens"))`;
 
 interface Evaluated {
   status: string;

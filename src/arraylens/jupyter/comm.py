@@ -3,19 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-import comm
 from comm.base_comm import BaseComm
 
-from arraylens import __version__
-from arraylens.jupyter.protocol import TARGET
 from arraylens.jupyter.session import Session
 from arraylens.shell.namespace import namespace_or_default
-
-
-def attach() -> str:
-    """Get ready for a sidebar's comm, and say which version will answer it. Idempotent."""
-    comm.get_comm_manager().register_target(TARGET, _open)
-    return __version__
 
 
 def handle_quietly(channel: BaseComm, handle: Callable[[Any], None]) -> None:
@@ -26,7 +17,8 @@ def handle_quietly(channel: BaseComm, handle: Callable[[Any], None]) -> None:
     channel.handle_msg = handle  # type: ignore[method-assign, assignment]
 
 
-def _open(channel: BaseComm, message: object) -> None:
+def serve(channel: BaseComm, message: object) -> None:
+    """Start a session on a comm that a sidebar has opened."""
     session = Session(namespace_or_default(None), lambda text: channel.send({"json": text}))
     handle_quietly(channel, lambda message: session.receive(message["content"]["data"]))
     channel.on_close(lambda message: session.close())

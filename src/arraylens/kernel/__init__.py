@@ -1,0 +1,1 @@
+"""The one module path that a sidebar of any release relies on."""
