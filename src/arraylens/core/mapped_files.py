@@ -25,7 +25,7 @@ class MappedFiles:
         self._asked = 0
 
     def back(self, allocations: Sequence[Allocation]) -> bool:
-        """Whether a file backs the allocation that these allocations, the lowest first, make up."""
+        """Whether a file backs the memory that these allocations cover. The lowest comes first."""
         device, address, _, _ = allocations[0]
         if device != "cpu":
             return False

@@ -10,7 +10,7 @@ MISSING: Any = object()
 
 mro_of: Callable[[type], tuple[type, ...]] = vars(type)["__mro__"].__get__
 class_dict: Callable[[type], Mapping[str, Any]] = vars(type)["__dict__"].__get__
-_name_of: Callable[[type], str] = vars(type)["__name__"].__get__
+name_of: Callable[[type], str] = vars(type)["__name__"].__get__
 _module_of: Callable[[type], object] = vars(type)["__module__"].__get__
 _flags_of: Callable[[type], int] = vars(type)["__flags__"].__get__
 
@@ -21,7 +21,7 @@ _NATIVE_SLOTS = (types.GetSetDescriptorType, types.MemberDescriptorType)
 
 def class_name(cls: type) -> str:
     """A class's own name."""
-    return clip(_name_of(cls))
+    return clip(name_of(cls))
 
 
 def type_name(value: object) -> str:

@@ -5,7 +5,7 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
-from arraylens.libraries.common.introspect import class_dict, is_a, is_native
+from arraylens.libraries.common.introspect import class_dict, is_a, is_native, name_of
 from arraylens.libraries.common.sandbox.barriers import ReadOnly
 
 _bases_of = vars(type)["__bases__"].__get__
@@ -39,7 +39,7 @@ def copy_class(sandbox: Any, cls: type, metaclass: Any) -> Iterator[Any]:
     initial = {name: stored[name] for name in _AT_CREATION if name in stored}
     initial["__qualname__"] = _qualname_of(cls)
     create: Any = abc.ABCMeta.__new__ if issubclass(metaclass, abc.ABCMeta) else type.__new__
-    made = create(metaclass, vars(type)["__name__"].__get__(cls), bases, initial)
+    made = create(metaclass, name_of(cls), bases, initial)
     type.__setattr__(made, "__abstractmethods__", ())  # instances are made before it is filled in
     yield made
 
